@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(Berth VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Run a program's work on exactly the device its user names")
+
+include(GNUInstallDirs)
+include(cmake/Options.cmake)
+include(cmake/Dependencies.cmake)
+include(cmake/Targets.cmake)
+include(cmake/BerthWorklets.cmake)
+
+configure_file(framework/Config.h.in include/framework/Config.h)
+add_subdirectory(framework/cont)
+add_subdirectory(framework/worklet)
+
+if(BERTH_BUILD_PROGRAMS)
+  add_subdirectory(tools/berth)
+  add_subdirectory(examples)
+endif()
+if(BERTH_BUILD_BENCHMARKS)
+  add_subdirectory(benchmarks)
+endif()
+if(BERTH_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()
+if(BERTH_INSTALL)
+  include(cmake/Package.cmake)
+endif()

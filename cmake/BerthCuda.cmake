@@ -1,0 +1,34 @@
+# Turning on CMake's CUDA language, for Berth itself and for projects that add worklets.
+
+# Remembers the toolkit, where any directory can find it.
+function(berth_note_cuda nvcc version)
+  # Machine code for the common GPUs, and PTX for all later ones.
+  set(architectures 75-real 80-real)
+  if(version VERSION_LESS 13)
+    list(PREPEND architectures 70-real)
+  endif()
+  if(version VERSION_LESS 12.8)
+    list(APPEND architectures 90)
+  else()
+    list(APPEND architectures 90 100-real 120-real)
+  endif()
+  set_property(GLOBAL PROPERTY BERTH_NVCC ${nvcc})
+  set_property(GLOBAL PROPERTY BERTH_CUDA_VERSION ${version})
+  set_property(GLOBAL PROPERTY BERTH_CUDA_ARCHITECTURES ${architectures})
+endfunction()
+
+# A macro, because enable_language must run at the scope of a directory.
+macro(berth_enable_cuda)
+  if(NOT CMAKE_CUDA_COMPILER_LOADED)
+    if(DEFINED CMAKE_CURRENT_FUNCTION)
+      message(FATAL_ERROR "To call berth_add_worklets from a function, call enable_language(CUDA) first")
+    endif()
+    if(NOT CMAKE_CUDA_COMPILER AND NOT DEFINED ENV{CUDACXX})
+      get_property(CMAKE_CUDA_COMPILER GLOBAL PROPERTY BERTH_NVCC)
+    endif()
+    if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+      get_property(CMAKE_CUDA_ARCHITECTURES GLOBAL PROPERTY BERTH_CUDA_ARCHITECTURES)
+    endif()
+    enable_language(CUDA)
+  endif()
+endmacro()

@@ -1,0 +1,22 @@
+# Inside another project the switches are plain variables, so that its cache gains no options.
+macro(berth_option name help default)
+  if(PROJECT_IS_TOP_LEVEL)
+    set(${name} ${default} CACHE STRING "${help}")
+  elseif(NOT DEFINED ${name})
+    set(${name} ${default})
+  endif()
+endmacro()
+
+berth_option(BERTH_ENABLE_CUDA "The CUDA backend: ON, OFF, or AUTO for when nvcc is found" AUTO)
+berth_option(BERTH_ENABLE_TBB "The TBB backend: ON, OFF, or AUTO for when oneTBB is found" AUTO)
+berth_option(BERTH_BUILD_PROGRAMS "berth, berth-volume and the examples" ${PROJECT_IS_TOP_LEVEL})
+berth_option(BERTH_BUILD_TESTS "The tests" ${PROJECT_IS_TOP_LEVEL})
+berth_option(BERTH_BUILD_BENCHMARKS "berth-bench" ${PROJECT_IS_TOP_LEVEL})
+berth_option(BERTH_BUILD_FUZZERS "The libFuzzer targets; needs Clang" OFF)
+berth_option(BERTH_HOST_ONLY_WORKLETS "Keep nvcc out of the programs and tests, for sanitizers" OFF)
+berth_option(BERTH_INSTALL "The install rules" ${PROJECT_IS_TOP_LEVEL})
+berth_option(BERTH_STRICT "Treat warnings in Berth's own code as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Debug, Release, RelWithDebInfo or MinSizeRel" FORCE)
+endif()

@@ -1,0 +1,103 @@
+// berth-volume with a slab of the volume for each MPI rank, on that rank's device.
+
+#include "Program.h"
+
+#include <framework/cont/Initialize.h>
+
+#include <mpi.h>
+
+#include <iostream>
+
+namespace examples::volume {
+namespace {
+
+/// MPI gives the lower ranks' colours first, and those lie behind.
+// NOLINTNEXTLINE(readability-non-const-parameter): MPI fixes the signature
+void LayOver(void* behind, void* inFront, int* count, MPI_Datatype* /*type*/) {
+  // As floats, since MPI's own buffers need not have the alignment of an Rgba.
+  const auto* back = static_cast<const float*>(behind);
+  auto* front = static_cast<float*>(inFront);
+  for (int pixel = 0; pixel < *count; ++pixel, back += 4, front += 4) {
+    const float clear = 1 - front[3];
+    for (int channel = 0; channel < 4; ++channel) {
+      front[channel] += clear * back[channel];
+    }
+  }
+}
+
+/// MPI's default handler ends the job on any error, so no call here can return one.
+class MpiTeam final : public Team {
+public:
+  MpiTeam() {
+    MPI_Comm_rank(MPI_COMM_WORLD, &Rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &Ranks);
+    MPI_Type_contiguous(4, MPI_FLOAT, &Colour);
+    MPI_Type_commit(&Colour);
+    MPI_Op_create(LayOver, /*commute=*/0, &Over);
+  }
+  MpiTeam(const MpiTeam&) = delete;
+  MpiTeam& operator=(const MpiTeam&) = delete;
+
+  ~MpiTeam() override {
+    MPI_Op_free(&Over);
+    MPI_Type_free(&Colour);
+  }
+
+  [[nodiscard]] Share GetShare() const override { return {Rank, Ranks}; }
+  void Sum(std::span<double> values) const override { Combine(values, MPI_SUM); }
+  void Maximum(std::span<double> values) const override { Combine(values, MPI_MAX); }
+
+  void Composite(const worklet::Array<Rgba>& pixels) const override {
+    const std::vector<Rgba> own = pixels.ToVector(); // This waits for the device.
+    MPI_Reduce(own.data(), pixels.WriteHost().begin(), static_cast<int>(own.size()), Colour, Over, 0, MPI_COMM_WORLD);
+  }
+
+  [[nodiscard]] std::vector<std::string> Gather(const std::string& text) const override {
+    using Line = std::array<char, 64>;
+    Line own{};
+    text.copy(own.data(), own.size() - 1);
+    std::vector<Line> lines(static_cast<std::size_t>(Ranks));
+    MPI_Gather(own.data(), sizeof(Line), MPI_CHAR, lines.data(), sizeof(Line), MPI_CHAR, 0, MPI_COMM_WORLD);
+    std::vector<std::string> texts;
+    std::ranges::transform(lines, std::back_inserter(texts), [](const Line& line) { return line.data(); });
+    return texts;
+  }
+
+private:
+  static void Combine(std::span<double> values, MPI_Op operation) {
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, operation, MPI_COMM_WORLD);
+  }
+
+  int Rank = 0;
+  int Ranks = 1;
+  MPI_Datatype Colour{};
+  MPI_Op Over{};
+};
+
+} // namespace
+} // namespace examples::volume
+
+int main(int argc, char** argv) {
+  namespace cont = framework::cont;
+  // The device comes first, since a GPU-aware MPI looks for it as it starts. A rank that cannot get
+  // one still joins the job, to end it: some launchers would leave the others waiting.
+  int exitCode = 0;
+  std::string answer;
+  try {
+    answer = cont::Initialize(argc, argv).Text;
+  } catch (const cont::Error& error) {
+    std::cerr << "error: " + std::string(error.what()) + '\n';
+    exitCode = error.GetExitCode();
+  }
+  int provided = 0;
+  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &provided);
+  std::cout << answer;
+  if (exitCode == 0 && answer.empty()) {
+    exitCode = examples::volume::RunProgram(argc, argv, examples::volume::MpiTeam());
+  }
+  if (exitCode != 0) {
+    MPI_Abort(MPI_COMM_WORLD, exitCode);
+  }
+  MPI_Finalize();
+  return exitCode;
+}

@@ -1,0 +1,65 @@
+#include "Png.h"
+
+#include "Text.h"
+
+#include <png.h>
+#include <unistd.h>
+
+#include <filesystem>
+#include <fstream>
+
+namespace examples::volume {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::vector<char> Encode(const Picture& picture) {
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = image.height = static_cast<png_uint_32>(picture.Side);
+  image.format = PNG_FORMAT_RGB;
+  png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
+  std::vector<char> bytes(size);
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.Pixels.data(), 0, nullptr) == 0) {
+    throw cont::Error(std::string("cannot encode the picture: ") + image.message);
+  }
+  bytes.resize(size);
+  return bytes;
+}
+
+void Save(const std::vector<char>& bytes, const fs::path& path) {
+  std::ofstream file(path, std::ios::binary);
+  file.write(bytes.data(), std::ssize(bytes));
+  file.close();
+  if (!file) {
+    throw std::system_error(errno, std::generic_category());
+  }
+}
+
+} // namespace
+
+void WritePng(const Picture& picture, const std::string& path) {
+  const std::vector<char> bytes = Encode(picture);
+  fs::path draft;
+  try {
+    const fs::file_status existing = fs::status(path);
+    if (fs::exists(existing) && !fs::is_regular_file(existing)) { // A pipe or a device is not replaced.
+      Save(bytes, path);
+      return;
+    }
+    const fs::path target = fs::weakly_canonical(path);
+    draft = fs::path(target).replace_filename(".berth-volume-" + std::to_string(getpid()));
+    Save(bytes, draft);
+    if (fs::exists(existing)) {
+      fs::permissions(draft, existing.permissions());
+    }
+    fs::rename(draft, target);
+  } catch (const std::system_error& error) {
+    std::error_code ignored;
+    fs::remove(draft, ignored);
+    throw cont::Error("cannot write the picture '" + Printable(path) + "': " + error.code().message() +
+                      "; give --image a file in a directory that you can write to");
+  }
+}
+
+} // namespace examples::volume

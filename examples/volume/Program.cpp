@@ -1,0 +1,149 @@
+#include "Program.h"
+
+#include "Nrrd.h"
+#include "Phantom.h"
+#include "Png.h"
+#include "Text.h"
+
+#include <framework/cont/CurrentDevice.h>
+#include <framework/worklet/Synchronize.h>
+
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <nlohmann/json.hpp>
+
+#include <chrono>
+#include <filesystem>
+#include <iostream>
+
+namespace examples::volume {
+namespace {
+
+struct Options {
+  std::optional<std::string> File;
+  std::optional<std::string> Image;
+  Id PhantomSize = 256;
+  Id ImageSize = 640;
+  bool Json = false;
+};
+
+/// Empty if help was asked for, and given.
+std::optional<Options> ParseOptions(int argc, char** argv) {
+  Options options;
+  CLI::App app("Statistics and a picture of a volume, computed on the chosen device.");
+  app.footer("It also takes the device flags, such as --device; see --device-help.");
+  app.add_option("file", options.File, "A 3-D scalar NRRD volume; without it, one is generated")->type_name("FILE");
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.add_option("--image", options.Image, "Write a ray-cast picture")->type_name("OUT.png");
+  app.add_option("--image-size", options.ImageSize, "The picture's side in pixels")->check(CLI::Range(1, 8192))->capture_default_str();
+  app.add_option("--size", options.PhantomSize, "The generated volume's side in voxels")->check(CLI::Range(1, 4096))->capture_default_str();
+  app.add_flag("--json", options.Json, "Print JSON");
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help) {
+    app.exit(help);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    throw cont::ErrorBadValue(Printable(error.what()) + "; see --help");
+  }
+  std::error_code missing;
+  if (options.File && options.Image && std::filesystem::equivalent(*options.File, *options.Image, missing)) {
+    throw cont::ErrorBadValue("--image names the volume itself; give the picture another name");
+  }
+  return options;
+}
+
+class Stopwatch {
+public:
+  void Lap(const std::string& stage) {
+    worklet::Synchronize();
+    const auto now = std::chrono::steady_clock::now();
+    Seconds[stage] = std::chrono::duration<double>(now - std::exchange(Last, now)).count();
+  }
+
+  [[nodiscard]] const nlohmann::ordered_json& GetSeconds() const { return Seconds; }
+
+private:
+  std::chrono::steady_clock::time_point Last = std::chrono::steady_clock::now();
+  nlohmann::ordered_json Seconds;
+};
+
+void PrintText(const nlohmann::ordered_json& report) {
+  const auto row = [](std::string label, const std::string& value) {
+    label.resize(16, ' ');
+    std::cout << label << value << '\n';
+  };
+  row("device", cont::CurrentDevice().Summarize());
+  for (std::size_t rank = 0; report["ranks"].size() > 1 && rank < report["ranks"].size(); ++rank) {
+    row("rank " + std::to_string(rank), report["ranks"][rank]);
+  }
+  const auto& sizes = report["sizes"];
+  row("sizes", sizes[0].dump() + " x " + sizes[1].dump() + " x " + sizes[2].dump());
+  for (const char* key : {"min", "max", "mean", "stddev", "gradient_mean"}) {
+    row(key, FormatNumber(report[key], 7));
+  }
+  for (const auto& [stage, seconds] : report["seconds"].items()) {
+    row(stage + " time", FormatNumber(seconds.get<double>() * 1000, 5) + " ms");
+  }
+  if (report.contains("image")) {
+    row("image", Printable(report["image"]));
+  }
+}
+
+void Run(const Options& options, const Team& team) {
+  const Share share = team.GetShare();
+  Stopwatch stopwatch;
+  const Slab slab = options.File ? ReadNrrd(*options.File, share) : GeneratePhantom(options.PhantomSize, share);
+  stopwatch.Lap(options.File ? "read" : "generate");
+  const Statistics statistics = ComputeStatistics(slab, team);
+  stopwatch.Lap("statistics");
+  Picture picture;
+  if (options.Image) {
+    picture = Render(slab, statistics, options.ImageSize, team);
+    stopwatch.Lap("render");
+  }
+  const std::vector<std::string> devices = team.Gather(cont::CurrentDevice().ToString());
+  if (share.Rank != 0) {
+    return;
+  }
+
+  const Id3 sizes = slab.Part.Sizes;
+  nlohmann::ordered_json report{{"device", devices.front()}, {"sizes", {sizes.X, sizes.Y, sizes.Z}},
+                                {"min", statistics.Minimum}, {"max", statistics.Maximum}, {"mean", statistics.Mean},
+                                {"stddev", statistics.StandardDeviation}, {"gradient_mean", statistics.GradientMean}, {"ranks", devices}};
+  if (options.Image) {
+    WritePng(picture, *options.Image);
+    stopwatch.Lap("write");
+    report["image"] = *options.Image;
+  }
+  report["seconds"] = stopwatch.GetSeconds();
+  if (statistics.VoxelsLeftOut > 0) {
+    std::cerr << "warning: " << std::to_string(statistics.VoxelsLeftOut) << " voxels are NaN or infinite, and are left out\n";
+  }
+  if (options.Json) {
+    std::cout << report.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) << '\n';
+  } else {
+    PrintText(report);
+  }
+  if (!std::cout.flush()) {
+    throw cont::Error("cannot write the results to standard output");
+  }
+}
+
+} // namespace
+
+int RunProgram(int argc, char** argv, const Team& team) noexcept {
+  try {
+    if (const auto options = ParseOptions(argc, argv)) {
+      Run(*options, team);
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "error: " + std::string(error.what()) + '\n';
+    const auto* known = dynamic_cast<const cont::Error*>(&error);
+    return known != nullptr ? known->GetExitCode() : 1;
+  }
+}
+
+} // namespace examples::volume

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+
+/// Marks a function that worklets call: it is compiled for the host and, under nvcc, for the GPU.
+#ifdef __CUDACC__
+#define BERTH_EXEC __host__ __device__
+#else
+#define BERTH_EXEC
+#endif
+
+namespace framework {
+
+/// Every index, count and size in bytes.
+using Id = std::int64_t;
+
+/// A position or an extent in two dimensions. X varies fastest.
+struct Id2 {
+  Id X = 0;
+  Id Y = 0;
+  friend constexpr bool operator==(const Id2&, const Id2&) = default;
+};
+
+/// A position or an extent in three dimensions. X varies fastest.
+struct Id3 {
+  Id X = 0;
+  Id Y = 0;
+  Id Z = 0;
+  friend constexpr bool operator==(const Id3&, const Id3&) = default;
+};
+
+namespace internal {
+
+/// For a `count` that is not negative and a positive `divisor`. Cannot overflow.
+BERTH_EXEC constexpr Id DivideRoundingUp(Id count, Id divisor) {
+  return count / divisor + (count % divisor != 0 ? 1 : 0);
+}
+
+BERTH_EXEC constexpr Id RoundUp(Id count, Id multiple) {
+  return DivideRoundingUp(count, multiple) * multiple;
+}
+
+} // namespace internal
+} // namespace framework

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <compare>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace framework::cont {
+
+/// Where a device sits on the PCI bus.
+struct PciAddress {
+  std::uint32_t Domain = 0;
+  std::uint8_t Bus = 0;
+  std::uint8_t Slot = 0;
+  std::uint8_t Function = 0;
+
+  /// Reads `00000000:4E:00.0` (nvidia-smi), `0000:4e:00.0` or `4e:00.0` (lspci).
+  [[nodiscard]] static std::optional<PciAddress> Parse(std::string_view text);
+
+  /// As in `0000:4e:00.0`.
+  [[nodiscard]] std::string ToString() const;
+
+  friend bool operator==(const PciAddress&, const PciAddress&) = default;
+  friend auto operator<=>(const PciAddress&, const PciAddress&) = default;
+};
+
+} // namespace framework::cont

@@ -1,0 +1,121 @@
+#pragma once
+
+#include <framework/cont/Device.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace framework::cont {
+
+/// The outcome of a configuration call. A failed call is logged and changes nothing.
+enum class RuntimeDeviceConfigReturnCode {
+  SUCCESS,            ///< Done.
+  OUT_OF_BOUNDS,      ///< Properties were asked of an instance that does not exist.
+  INVALID_FOR_DEVICE, ///< The setting means nothing to this backend.
+  INVALID_VALUE,      ///< An instance that is negative or past the count, or negative threads.
+  NOT_APPLIED         ///< The instance exists but cannot be activated.
+};
+
+/// What the core needs to know of a backend in order to treat it rightly.
+enum class BackendKind {
+  Accelerator,  ///< Devices of its own, which the ranks of a job spread over.
+  HostThreads,  ///< The host's cores, with a thread count.
+  CallingThread ///< The calling thread alone.
+};
+
+/// The settings and devices of one backend. This class validates and caches; a backend fills in
+/// the protected hooks. Every public function is safe to call from any thread.
+class RuntimeDeviceConfigurationBase {
+public:
+  virtual ~RuntimeDeviceConfigurationBase();
+  RuntimeDeviceConfigurationBase(const RuntimeDeviceConfigurationBase&) = delete;
+  RuntimeDeviceConfigurationBase& operator=(const RuntimeDeviceConfigurationBase&) = delete;
+
+  /// The backend's name, as in `cuda`.
+  [[nodiscard]] const std::string& GetDevice() const noexcept { return Name; }
+
+  /// Sets this backend's instance for every thread. It never switches the process's backend.
+  RuntimeDeviceConfigReturnCode SetDeviceInstance(Id instance);
+  /// The instance last set, else 0. `OUT_OF_BOUNDS` if the backend has no device.
+  RuntimeDeviceConfigReturnCode GetDeviceInstance(Id& instance) const;
+  /// The number of instances: 0 if the backend is unavailable.
+  RuntimeDeviceConfigReturnCode GetMaxDevices(Id& count) const;
+
+  /// Bounds the threads of Berth's work; 0 means the default. Too many are clamped, with a warning.
+  RuntimeDeviceConfigReturnCode SetThreads(Id threads);
+  /// The count in effect.
+  RuntimeDeviceConfigReturnCode GetThreads(Id& threads) const;
+  /// The most that `SetThreads` can give.
+  RuntimeDeviceConfigReturnCode GetMaxThreads(Id& threads) const;
+
+  /// Copies an instance's cached properties.
+  RuntimeDeviceConfigReturnCode GetProperties(Id instance, DeviceProperties& properties) const;
+  /// Copies an instance's cached limits.
+  RuntimeDeviceConfigReturnCode GetLimits(Id instance, DeviceLimits& limits) const;
+  /// Has properties and limits read again on their next use. Earlier references stay valid.
+  void RefreshProperties();
+
+  /// Every instance, in order; none if the backend is unavailable.
+  [[nodiscard]] const std::vector<Device>& GetDevices() const;
+  /// Why the backend has no devices; empty if it has some.
+  [[nodiscard]] const std::string& GetUnavailableReason() const;
+
+protected:
+  /// What a backend finds on this machine.
+  struct Census {
+    /// The number of instances.
+    Id Count = 0;
+    /// For a count of 0: the cause, and the way out.
+    std::string Reason{};
+    /// For a count of 0: there seems to be a device, but something stands in its way.
+    bool IsFaulty = false;
+    /// The variable that restricts which devices are seen, as `NAME=value`, if one does.
+    std::string Restriction{};
+  };
+
+  /// `name` is a lower-case letter, then lower-case letters, digits, `-` or `_`.
+  explicit RuntimeDeviceConfigurationBase(std::string name,
+                                          BackendKind kind = BackendKind::Accelerator);
+
+  /// Called once, when the backend is first needed.
+  [[nodiscard]] virtual Census CountInstances() const = 0;
+  /// Called once per instance, on first use, with a valid instance.
+  [[nodiscard]] virtual DeviceProperties QueryProperties(Id instance) const = 0;
+  /// Called once per instance, on first use. Apart from the properties, since limits can be slow.
+  [[nodiscard]] virtual DeviceLimits QueryLimits(Id instance) const;
+  /// Called on every `Device::QueryStatus`.
+  [[nodiscard]] virtual DeviceStatus QueryStatus(Id instance) const;
+  /// Why this instance cannot be used, as far as that shows without activating it.
+  [[nodiscard]] virtual std::optional<std::string> FindObstacle(Id instance) const;
+  /// The instance that the calling thread is bound to already: the selector's `current`.
+  [[nodiscard]] virtual std::optional<Id> FindBoundInstance() const;
+  /// For `BackendKind::HostThreads`: the most threads that the backend can give.
+  [[nodiscard]] virtual Id QueryMaxThreads() const;
+
+  /// Readies an instance for work, or throws with the cause. Called whenever it is chosen.
+  virtual void Activate(Id instance);
+  /// Points the calling thread at an activated instance. Returns what undoes that, if anything.
+  virtual std::function<void()> BindThread(Id instance);
+
+private:
+  friend struct internal::Backdoor;
+  struct State;
+
+  [[nodiscard]] const Census& GetCensus() const;
+  [[nodiscard]] std::optional<Device> FindDevice(Id instance, const char* caller) const;
+  [[nodiscard]] const DeviceProperties& CacheProperties(internal::DeviceSlot& slot) const;
+  [[nodiscard]] const DeviceLimits& CacheLimits(internal::DeviceSlot& slot) const;
+  [[nodiscard]] std::optional<Id> GetChosenInstance() const;
+  void Choose(Id instance) noexcept;
+  void RequestThreads(Id threads) noexcept;
+  [[nodiscard]] Id GetRequestedThreads() const;
+
+  std::string Name;
+  BackendKind Kind;
+  std::unique_ptr<State> Shared;
+};
+
+} // namespace framework::cont

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <framework/cont/Device.h>
+#include <framework/cont/Request.h>
+
+#include <memory>
+#include <vector>
+
+namespace framework::cont {
+class Inventory;
+namespace internal {
+struct Plan;
+}
+
+/// The answer to a `Request`: a device, a thread count, and how they were arrived at.
+class Selection {
+public:
+  /// Users get selections from `Resolve` and `Initialize`.
+  explicit Selection(internal::Plan plan);
+
+  /// The first candidate that was, or looks, usable.
+  [[nodiscard]] Device GetDevice() const noexcept;
+  /// The threads that host work gets: 1 on `serial`.
+  [[nodiscard]] Id GetThreads() const noexcept;
+  /// Each source consulted, each choice passed over and why, and how the thread count arose.
+  [[nodiscard]] const std::vector<std::string>& GetReasons() const noexcept;
+
+private:
+  friend class ScopedDevice;
+
+  std::shared_ptr<const internal::Plan> Planned;
+};
+
+/// Forecasts what `request` would get on this machine. It selects nothing and creates no GPU
+/// context, so a plugin can call it and open a `ScopedDevice` on the result. A backend without an
+/// instance means the one that the process has chosen, if it has.
+/// Throws `ErrorBadValue` or `ErrorDeviceUnavailable`.
+[[nodiscard]] Selection Resolve(const Request& request);
+
+/// The same for the machine of a `Snapshot`, which must outlive the result.
+[[nodiscard]] Selection Resolve(const Request& request, const Inventory& inventory);
+
+} // namespace framework::cont

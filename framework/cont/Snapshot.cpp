@@ -1,0 +1,166 @@
+#include <framework/cont/Snapshot.h>
+
+#include <framework/cont/Error.h>
+#include <framework/cont/host/internal/Host.h>
+#include <framework/cont/internal/BuiltInBackends.h>
+#include <framework/cont/internal/File.h>
+#include <framework/cont/internal/JsonReport.h>
+#include <framework/cont/internal/LimitFields.h>
+#include <framework/cont/internal/Text.h>
+
+#include <algorithm>
+
+namespace framework::cont {
+
+using namespace internal;
+using namespace host::internal;
+
+namespace {
+
+std::optional<Id> FindCount(const JsonField& field) { return field.IfPresent(&JsonField::ToCount); }
+
+std::string FindText(const JsonField& field) { return field.IfPresent(&JsonField::ToString).value_or(""); }
+
+class HostRecord final : public Host {
+public:
+  explicit HostRecord(const JsonField& root) {
+    const JsonField host = root["host"];
+    Allowed.Affinity = host["affinity"].IfPresent(&JsonField::ToCpuSet).value_or(CpuSet(1));
+    Allowed.JobCpus = FindCount(host["job_cpus"]).value_or(Count(Allowed.Affinity));
+    Allowed.Quota = {FindCount(host["quota_cpus"]), FindText(host["quota_source"])};
+    Allowed.CpusPerTask = FindCount(host["cpus_per_task"]);
+    std::ranges::transform(host["packages"].ToListOrNone(), std::back_inserter(Shape.Packages), &JsonField::ToCpuSet);
+    std::ranges::transform(host["cores"].ToListOrNone(), std::back_inserter(Shape.Cores), &JsonField::ToCpuSet);
+    for (const JsonField& backend : root["backends"].ToList()) {
+      for (const JsonField& device : backend["devices"].ToList()) {
+        if (const auto cpus = device["near_cpus"].IfPresent(&JsonField::ToCpuSet)) {
+          Places[device["pci_bus_id"].ToPciAddress()] = {*cpus, FindCount(device["numa_node"])};
+        }
+      }
+    }
+  }
+
+  [[nodiscard]] const Allowance& GetAllowance() const override { return Allowed; }
+  [[nodiscard]] const Topology& GetTopology() const override { return Shape; }
+  [[nodiscard]] const Localities& GetLocalities() const override { return Places; }
+
+private:
+  Allowance Allowed;
+  Topology Shape;
+  Localities Places;
+};
+
+struct DeviceRecord {
+  DeviceRecord(const std::string& backend, const JsonField& device)
+      : Properties{device["name"].ToString(), FindText(device["uuid"]),
+                   device["pci_bus_id"].IfPresent(&JsonField::ToPciAddress), ReadDeviceDetails(backend, device)},
+        Status{FindCount(device["free_memory"]), FindCount(device["used_memory"]), FindCount(device["nvidia_smi_index"])},
+        Obstacle(device["obstacle"].IfPresent(&JsonField::ToString)) {
+    Status.Problem = Status.FreeMemoryBytes ? "" : "the snapshot was taken without NVML, and lacks it";
+    const JsonField limits = device["limits"];
+    for (const auto& field : NumberLimits) {
+      Limits.*field.Member = FindCount(limits[field.Key]);
+    }
+    for (const auto& field : ExtentLimits) {
+      Limits.*field.Member = limits[field.Key].IfPresent(&JsonField::ToExtent);
+    }
+  }
+
+  DeviceProperties Properties;
+  DeviceStatus Status;
+  std::optional<std::string> Obstacle;
+  DeviceLimits Limits;
+};
+
+BackendKind ReadKind(const JsonField& backend) {
+  const JsonField kind = backend["kind"];
+  if (kind.IsMissing()) {
+    return GetUsualKind(backend["name"].ToString());
+  }
+  const auto* const found = std::ranges::find(BackendKindNames, kind.ToString());
+  if (found == BackendKindNames.end()) {
+    kind.Reject(fmt::format("one of {}", fmt::join(BackendKindNames, ", ")));
+  }
+  return static_cast<BackendKind>(found - BackendKindNames.begin());
+}
+
+class BackendRecord final : public RuntimeDeviceConfigurationBase {
+public:
+  explicit BackendRecord(const JsonField& backend)
+      : RuntimeDeviceConfigurationBase(backend["name"].ToString(), ReadKind(backend)),
+        MaxThreads(std::max<Id>(FindCount(backend["max_threads"]).value_or(1), 1)) {
+    for (const JsonField& device : backend["devices"].ToList()) {
+      const std::string id = fmt::format("{}:{}", GetDevice(), Records.size());
+      if (device["id"].ToString() != id) {
+        device["id"].Reject(Quote(id));
+      }
+      Records.emplace_back(GetDevice(), device);
+    }
+    if (backend["available"].ToBool() == Records.empty()) {
+      backend["available"].Reject(Records.empty() ? "false, since it lists no devices" : "true, since it lists devices");
+    }
+    Recorded = {std::ssize(Records), FindText(backend["reason"]),
+                backend["faulty"].IfPresent(&JsonField::ToBool).value_or(false), FindText(backend["restriction"])};
+  }
+
+  /// A backend that the snapshot does not mention.
+  explicit BackendRecord(std::string_view name)
+      : RuntimeDeviceConfigurationBase(std::string(name), GetUsualKind(name)),
+        Recorded{.Reason = "the snapshot does not list this backend"} {}
+
+private:
+  [[nodiscard]] const DeviceRecord& At(Id instance) const { return Records[static_cast<std::size_t>(instance)]; }
+
+  [[nodiscard]] Census CountInstances() const override { return Recorded; }
+  [[nodiscard]] DeviceProperties QueryProperties(Id instance) const override { return At(instance).Properties; }
+  [[nodiscard]] DeviceLimits QueryLimits(Id instance) const override { return At(instance).Limits; }
+  [[nodiscard]] DeviceStatus QueryStatus(Id instance) const override { return At(instance).Status; }
+  [[nodiscard]] std::optional<std::string> FindObstacle(Id instance) const override { return At(instance).Obstacle; }
+  [[nodiscard]] Id QueryMaxThreads() const override { return MaxThreads; }
+  void Activate(Id /*instance*/) override { throw ErrorDeviceUnavailable("a snapshot never runs work"); }
+
+  std::vector<DeviceRecord> Records;
+  Census Recorded;
+  Id MaxThreads = 1;
+};
+
+} // namespace
+
+Snapshot Snapshot::Load(const std::string& path) {
+  const auto text = ReadFile(path, MaxJsonBytes + 1);
+  if (!text) {
+    const std::string cause = DescribeErrno();
+    throw ErrorBadValue(fmt::format("the snapshot {} cannot be read: {}. Save one with 'berth devices --json'.", Quote(path), cause));
+  }
+  return {*text, "the snapshot " + Quote(path)};
+}
+
+Snapshot Snapshot::Parse(std::string_view json) { return {json, "the snapshot"}; }
+
+std::string Snapshot::Record(const Inventory& inventory) { return Dump(InventoryToJson(inventory)); }
+
+Snapshot::Snapshot(std::string_view json, const std::string& name) {
+  try {
+    const nlohmann::json document = ParseJson(json);
+    const JsonField root(document);
+    RequireSchema(root, SnapshotSchema);
+    RecordedHost = std::make_unique<HostRecord>(root);
+    std::vector<std::string> names;
+    for (const JsonField& backend : root["backends"].ToList()) {
+      names.push_back(Add(std::make_unique<BackendRecord>(backend)).GetDevice());
+    }
+    for (const std::string_view builtIn : Split(Aliases.front().Backends, ',')) {
+      if (std::ranges::find(names, builtIn) == names.end()) {
+        Add(std::make_unique<BackendRecord>(builtIn));
+      }
+    }
+  } catch (const ErrorBadValue& error) {
+    throw ErrorBadValue(fmt::format("{} cannot be used: {}. A snapshot is the saved output of 'berth devices --json'.", name, error.what()));
+  }
+}
+
+Snapshot::~Snapshot() = default;
+
+const Host& Snapshot::GetHost() const { return *RecordedHost; }
+
+} // namespace framework::cont

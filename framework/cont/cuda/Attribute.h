@@ -1,0 +1,49 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string_view>
+
+namespace framework::cont::cuda {
+
+/// A `CUdevice_attribute`, with the driver's number: `CU_DEVICE_ATTRIBUTE_WARP_SIZE` is `WarpSize`.
+enum class Attribute {
+/// @cond
+#define BERTH_ATTRIBUTE(number, name, cudaName, kind, unit) name = (number),
+#include <framework/cont/cuda/internal/Attributes.def>
+#undef BERTH_ATTRIBUTE
+  /// @endcond
+};
+
+/// How to read an attribute's number.
+enum class AttributeKind {
+  Quantity,   ///< An amount of its unit.
+  Flag,       ///< 0 or 1.
+  Identifier, ///< A number that names something.
+  Mode,       ///< A value of one of the driver's enums.
+  Mask        ///< A set of bits.
+};
+
+/// What a quantity counts.
+enum class AttributeUnit { None, Bytes, Bits, Kilohertz, Threads, Blocks, Registers, Elements, Layers };
+
+/// What there is to know of an attribute, apart from its value.
+struct AttributeInfo {
+  /// The attribute.
+  Attribute Which;
+  /// Its name in cuda.h, without `CU_DEVICE_ATTRIBUTE_`.
+  std::string_view Name;
+  /// How to read it.
+  AttributeKind Kind;
+  /// What it counts.
+  AttributeUnit Unit;
+};
+
+/// Every attribute, by number.
+[[nodiscard]] std::span<const AttributeInfo> GetAttributes() noexcept;
+/// Throws `ErrorBadValue` for a number that is no attribute.
+[[nodiscard]] const AttributeInfo& GetInfo(Attribute attribute);
+/// By its name in cuda.h, without the prefix.
+[[nodiscard]] std::optional<Attribute> FindAttribute(std::string_view name) noexcept;
+
+} // namespace framework::cont::cuda

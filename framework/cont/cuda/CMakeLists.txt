@@ -1,0 +1,25 @@
+# GPUs as data: in every build, so that any of them can read a snapshot.
+target_sources(berth_cont PRIVATE
+  Attribute.cpp
+  Device.cpp
+  Occupancy.cpp
+  internal/AttributeCache.cpp
+  internal/Details.cpp
+  internal/DetailsJson.cpp
+  internal/DetailsText.cpp
+  internal/GpuCode.cpp
+  internal/ReadProperties.cpp)
+
+if(BERTH_HAS_CUDA)
+  target_sources(berth_cont PRIVATE
+    GetCudaDeviceProp.cpp
+    RuntimeDeviceConfigurationCuda.cpp
+    internal/AttributeCheck.cpp
+    internal/Context.cpp
+    internal/Diagnosis.cpp
+    internal/Driver.cpp
+    internal/Lifetime.cpp
+    internal/Nvml.cpp
+    internal/QueryDetails.cpp)
+  target_link_libraries(berth_cont PUBLIC CUDA::cudart_static PRIVATE ${CMAKE_DL_LIBS})
+endif()

@@ -1,0 +1,33 @@
+// The only use of the CUDA runtime in this library. It has a file to itself so that a program that
+// does not call it does not link the runtime.
+
+#include <framework/cont/cuda/RuntimeDeviceConfigurationCuda.h>
+
+#include <framework/cont/cuda/internal/Lifetime.h>
+#include <framework/cont/internal/Log.h>
+
+#include <cuda_runtime_api.h>
+
+#include <mutex>
+
+namespace framework::cont::cuda {
+
+RuntimeDeviceConfigReturnCode RuntimeDeviceConfigurationCuda::GetCudaDeviceProp(std::vector<cudaDeviceProp>& properties) const {
+  static auto* const mutex = new std::mutex;
+  static auto* const cached = new std::vector<cudaDeviceProp>;
+  const std::scoped_lock lock(*mutex);
+  while (cached->size() < GetDevices().size()) {
+    cudaDeviceProp next{};
+    const bool mayCall = internal::MayCallDriver();
+    const cudaError_t status = mayCall ? cudaGetDeviceProperties(&next, static_cast<int>(cached->size())) : cudaErrorUnknown;
+    if (status != cudaSuccess) {
+      cont::internal::LogWarning("cuda: GetCudaDeviceProp failed: {}", mayCall ? cudaGetErrorString(status) : internal::ExplainDriverState());
+      return RuntimeDeviceConfigReturnCode::NOT_APPLIED;
+    }
+    cached->push_back(next);
+  }
+  properties = *cached;
+  return RuntimeDeviceConfigReturnCode::SUCCESS;
+}
+
+} // namespace framework::cont::cuda

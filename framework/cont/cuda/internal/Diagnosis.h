@@ -1,0 +1,25 @@
+#pragma once
+
+// Each way of having no GPU, in words.
+
+#include <framework/cont/cuda/internal/Driver.h>
+#include <framework/cont/internal/Environment.h>
+
+namespace framework::cont::cuda::internal {
+
+inline constexpr const char* VisibleDevicesVariable = "CUDA_VISIBLE_DEVICES";
+
+struct Diagnosis {
+  std::string Reason;
+  /// There seems to be a GPU, but something stands in its way.
+  bool IsFaulty = false;
+};
+
+/// For a driver that gave `status` instead of a GPU. The driver decides what the variables mean;
+/// they are read here only to explain.
+Diagnosis DiagnoseDriver(const Driver& driver, CUresult status, const cont::internal::Environment& environment);
+
+/// For a context that could not be created.
+std::string DiagnoseContext(CUresult status);
+
+} // namespace framework::cont::cuda::internal

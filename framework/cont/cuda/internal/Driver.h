@@ -1,0 +1,78 @@
+#pragma once
+
+// libcuda.so.1, opened at run time so that one binary runs with or without it.
+
+#include <framework/cont/cuda/internal/Lifetime.h>
+
+#include <cuda.h>
+
+#include <string>
+#include <string_view>
+
+// All that Berth calls. cuda.h turns some of these names into versioned ones.
+#define BERTH_DRIVER_FUNCTIONS(X) \
+  X(cuCtxEnablePeerAccess) X(cuCtxGetCurrent) X(cuCtxGetDevice) X(cuCtxSetCurrent) X(cuCtxSynchronize) \
+  X(cuDeviceCanAccessPeer) X(cuDeviceGet) X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) \
+  X(cuDevicePrimaryCtxRelease) X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuDriverGetVersion) \
+  X(cuEventCreate) X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorName) X(cuInit) \
+  X(cuMemAlloc) X(cuMemAllocFromPoolAsync) X(cuMemFree) X(cuMemFreeAsync) X(cuMemFreeHost) X(cuMemGetInfo) \
+  X(cuMemHostAlloc) X(cuMemPoolCreate) X(cuMemPoolDestroy) X(cuMemPoolGetAttribute) X(cuMemPoolSetAccess) X(cuMemPoolSetAttribute) X(cuMemPoolTrimTo) \
+  X(cuMemcpyDtoDAsync) X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyPeerAsync) X(cuMemsetD8Async) \
+  X(cuPointerGetAttribute) X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamGetCtx) X(cuStreamSynchronize) X(cuStreamWaitEvent)
+
+namespace framework::cont::cuda::internal {
+
+template <typename Signature>
+class DriverFunction;
+
+/// An entry point that is never entered when that is unsafe, and that an old driver may lack.
+template <typename... Arguments>
+class DriverFunction<CUresult(Arguments...)> {
+public:
+  void Bind(void* symbol) noexcept { Pointer = reinterpret_cast<decltype(Pointer)>(symbol); }
+
+  [[nodiscard]] CUresult operator()(Arguments... arguments) const noexcept {
+    if (!MayCallDriver()) {
+      return CUDA_ERROR_DEINITIALIZED;
+    }
+    return Pointer != nullptr ? Pointer(arguments...) : CUDA_ERROR_NOT_SUPPORTED;
+  }
+
+private:
+  CUresult (*Pointer)(Arguments...) = nullptr;
+};
+
+struct Driver {
+#define BERTH_DECLARE(name) DriverFunction<decltype(::name)> name; // NOLINT(bugprone-macro-parentheses): a declaration
+  BERTH_DRIVER_FUNCTIONS(BERTH_DECLARE)
+#undef BERTH_DECLARE
+  /// Gives a MIG slice's own UUID.
+  DriverFunction<CUresult(CUuuid*, CUdevice)> GetUuid;
+  /// Gives the UUID of the whole GPU.
+  DriverFunction<CUresult(CUuuid*, CUdevice)> GetParentUuid;
+
+  /// The file that was loaded; empty if none could be.
+  std::string Path;
+  /// The loader's words for why not.
+  std::string LoadError;
+  CUresult InitStatus = CUDA_ERROR_NOT_INITIALIZED;
+  /// 0 if unknown.
+  int Version = 0;
+};
+
+/// Opens and starts the driver on first use, which takes 100 to 200 ms. Never destroyed.
+const Driver& GetDriver();
+
+/// "CUDA_ERROR_NO_DEVICE (100)".
+std::string DescribeStatus(CUresult status);
+
+/// Throws the error that suits `status`. `attempt` reads on from "cannot".
+[[noreturn]] void ThrowDriverError(CUresult status, std::string_view attempt);
+
+inline void Check(CUresult status, std::string_view attempt) {
+  if (status != CUDA_SUCCESS) [[unlikely]] {
+    ThrowDriverError(status, attempt);
+  }
+}
+
+} // namespace framework::cont::cuda::internal

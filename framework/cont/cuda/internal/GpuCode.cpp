@@ -1,0 +1,118 @@
+#include <framework/cont/cuda/internal/GpuCode.h>
+
+#include <framework/cont/cuda/internal/Details.h>
+
+#include <algorithm>
+
+namespace framework::cont::cuda::internal {
+namespace {
+
+using Image = GpuCode::Image;
+
+struct Records {
+  std::mutex Mutex;
+  std::vector<GpuCode> All;
+
+  static Records& Get() {
+    static auto* const records = new Records;
+    return *records;
+  }
+};
+
+bool Fits(const Image& image, ComputeCapability gpu) {
+  const bool staysInFamily = !image.IsPtx || image.Suffix == 'f';
+  return image.Suffix == 'a' ? gpu == image.Capability
+                             : gpu >= image.Capability && (!staysInFamily || gpu.Major == image.Capability.Major);
+}
+
+std::string Describe(const GpuCode& code) {
+  std::vector<std::string> names;
+  names.reserve(code.Images.size());
+  for (const Image& image : code.Images) {
+    names.push_back(fmt::format("{}_{}{}", image.IsPtx ? "compute" : "sm", image.Capability.ToCombined(),
+                                image.Suffix != 0 ? std::string(1, image.Suffix) : ""));
+  }
+  return fmt::format("{}", fmt::join(names, ", "));
+}
+
+std::optional<std::string> FindObstacle(const GpuCode& code, ComputeCapability gpu, int driverVersion) {
+  const auto has = [&](bool isPtx) {
+    return std::ranges::any_of(code.Images, [&](const Image& image) { return image.IsPtx == isPtx && Fits(image, gpu); });
+  };
+  if (!has(false) && !has(true)) {
+    const bool isDropped = code.RuntimeVersion >= 13000 && gpu < ComputeCapability{7, 5};
+    return fmt::format("this program has no kernel image for a GPU of compute capability {} ({}), only for {}; "
+                       "rebuild it with {}-DCMAKE_CUDA_ARCHITECTURES={}",
+                       gpu.ToString(), gpu.ToSmName(), Describe(code), isDropped ? "CUDA 12 and " : "", gpu.ToCombined());
+  }
+  // Machine code runs on any driver of its major version; PTX needs one as new as its compiler.
+  const int needed = has(false) ? code.RuntimeVersion / 1000 * 1000 : code.RuntimeVersion;
+  if (driverVersion < needed) {
+    return fmt::format("the driver is too old: it supports CUDA {}, and this program was built with CUDA {}; "
+                       "update the NVIDIA driver, or rebuild with an older toolkit",
+                       FormatVersion(driverVersion), FormatVersion(code.RuntimeVersion));
+  }
+  return std::nullopt;
+}
+
+} // namespace
+
+GpuCode ParseGpuCode(std::string_view architectures, std::initializer_list<int> compiled, int runtimeVersion) {
+  GpuCode code{.RuntimeVersion = runtimeVersion};
+  for (const std::string_view entry : cont::internal::Split(architectures, '+')) {
+    const std::string_view name = entry.substr(0, entry.find('-'));
+    if (const auto capability = ComputeCapability::Parse(name)) {
+      const char suffix = name.back() > '9' ? name.back() : '\0';
+      if (!entry.ends_with("-virtual")) {
+        code.Images.push_back({*capability, false, suffix});
+      }
+      if (!entry.ends_with("-real")) {
+        code.Images.push_back({*capability, true, suffix});
+      }
+    }
+  }
+  if (code.Images.empty() && compiled.size() > 0) {
+    for (const int architecture : compiled) {
+      code.Images.push_back({ComputeCapability::FromCombined(architecture / 10)});
+    }
+    if (architectures != "native") {
+      code.Images.push_back({code.Images.back().Capability, true});
+    }
+  }
+  return code;
+}
+
+bool RecordGpuCode(std::string_view architectures, std::initializer_list<int> compiled, int runtimeVersion) noexcept {
+  GpuCode code = ParseGpuCode(architectures, compiled, runtimeVersion);
+  const std::scoped_lock lock(Records::Get().Mutex);
+  std::vector<GpuCode>& all = Records::Get().All;
+  if (std::ranges::find(all, code) == all.end()) {
+    all.push_back(std::move(code));
+  }
+  return true;
+}
+
+std::vector<GpuCode> GetGpuCode() {
+  const std::scoped_lock lock(Records::Get().Mutex);
+  return Records::Get().All;
+}
+
+bool IsHostOnly(const std::vector<GpuCode>& program) {
+  return !program.empty() && std::ranges::all_of(program, [](const GpuCode& code) { return code.Images.empty(); });
+}
+
+std::optional<std::string> FindCodeObstacle(const std::vector<GpuCode>& program,
+                                            ComputeCapability capability, int driverVersion) {
+  if (IsHostOnly(program)) {
+    return "this program holds no GPU code: berth_add_worklets compiled it with HOST_ONLY, or "
+           "without nvcc; rebuild it for CUDA, or choose cpu";
+  }
+  for (const GpuCode& code : program) {
+    if (auto obstacle = code.Images.empty() ? std::nullopt : FindObstacle(code, capability, driverVersion)) {
+      return obstacle;
+    }
+  }
+  return std::nullopt;
+}
+
+} // namespace framework::cont::cuda::internal

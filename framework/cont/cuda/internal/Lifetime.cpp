@@ -1,0 +1,53 @@
+#include <framework/cont/cuda/internal/Lifetime.h>
+
+#include <pthread.h>
+#include <unistd.h>
+
+#include <cstdlib>
+#include <mutex>
+#include <tuple>
+
+namespace framework::cont::cuda::internal {
+
+constinit std::atomic<DriverState> CurrentDriverState = DriverState::Usable;
+
+namespace {
+
+void NoteExit() noexcept {
+  DriverState usable = DriverState::Usable;
+  CurrentDriverState.compare_exchange_strong(usable, DriverState::Exiting);
+}
+
+struct ExitSentinel {
+  ExitSentinel() = default;
+  ExitSentinel(const ExitSentinel&) = delete;
+  ExitSentinel& operator=(const ExitSentinel&) = delete;
+  ~ExitSentinel() { NoteExit(); }
+};
+
+} // namespace
+
+const char* ExplainDriverState() noexcept {
+  return CurrentDriverState.load() == DriverState::Forked
+             ? "this process was made by fork after CUDA began, and CUDA does not survive that; "
+               "fork before the first use of CUDA, exec a new program, or choose cpu"
+             : "the process has begun to exit, and CUDA may be gone; finish GPU work before main returns";
+}
+
+void WatchForkAndExit() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    pthread_atfork(nullptr, nullptr, [] { CurrentDriverState.store(DriverState::Forked); });
+  });
+  std::ignore = std::atexit(NoteExit);
+  WatchMainThread();
+}
+
+void WatchMainThread() noexcept {
+  // exit destroys its thread's thread_local objects first, and only then the statics.
+  if (gettid() == getpid()) {
+    thread_local const ExitSentinel sentinel;
+  }
+}
+
+} // namespace framework::cont::cuda::internal

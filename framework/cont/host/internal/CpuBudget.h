@@ -1,0 +1,31 @@
+#pragma once
+
+#include <framework/cont/host/internal/Cgroups.h>
+#include <framework/cont/host/internal/Launcher.h>
+
+namespace framework::cont::host::internal {
+
+/// What the kernel and the scheduler allow a process.
+struct Allowance {
+  /// The mask that the process inherited.
+  CpuSet Affinity{};
+  /// The CPUs that all of the job's ranks on this node have between them.
+  Id JobCpus = 0;
+  CpuQuota Quota{};
+  /// `SLURM_CPUS_PER_TASK`.
+  std::optional<Id> CpusPerTask{};
+};
+
+Allowance ReadAllowance(const CpuSet& affinity, const FileReader& read,
+                        const cont::internal::Environment& environment);
+
+struct CpuBudget {
+  Id Threads = 1;
+  /// How the count arose.
+  std::vector<std::string> Reasons{};
+};
+
+/// The threads that one rank can keep busy without crowding out the others.
+CpuBudget ComputeCpuBudget(const Allowance& allowance, const std::optional<Launch>& launch);
+
+} // namespace framework::cont::host::internal

@@ -1,0 +1,40 @@
+#pragma once
+
+// The machine's shape, from hwloc. Each function loads it anew: callers cache.
+
+#include <framework/cont/PciAddress.h>
+#include <framework/cont/host/internal/CpuSet.h>
+
+#include <map>
+#include <vector>
+
+namespace framework::cont::host::internal {
+
+struct Topology {
+  std::string CpuModel{};
+  std::optional<Id> MemoryBytes{};
+  std::optional<Id> Level1DataBytes{};
+  std::optional<Id> LastLevelCacheBytes{};
+  std::optional<Id> CacheLineBytes{};
+  std::vector<CpuSet> Packages{};
+  std::vector<CpuSet> Cores{};
+};
+
+/// The part of the machine that a PCI device is attached to.
+struct Locality {
+  CpuSet Cpus{};
+  /// Empty if the device is as near to several.
+  std::optional<Id> NumaNode{};
+};
+
+using Localities = std::map<PciAddress, Locality>;
+
+/// Empty if hwloc fails.
+Topology LoadTopology();
+/// Apart from the rest, since scanning the PCI bus is the slow part.
+Localities LoadLocalities();
+
+/// Moves all of the process's threads. Throws `Error`.
+void BindProcess(const CpuSet& cpus);
+
+} // namespace framework::cont::host::internal

@@ -1,0 +1,48 @@
+#pragma once
+
+// Advisory claims, by which processes that ask for a `free` GPU keep apart.
+//
+// A claim is a POSIX lock on one byte of a file named after the GPU. Such a lock survives exec, is
+// not inherited by a forked child, and ends with the process, however it ends.
+
+#include <framework/Types.h>
+
+#include <string>
+
+namespace framework::cont::internal {
+
+inline constexpr const char* ClaimDirectoryVariable = "BERTH_CLAIM_DIR";
+
+struct ClaimCount {
+  /// The claims of other processes.
+  Id Others = 0;
+  /// The place for the next one.
+  Id NextPlace = 0;
+};
+
+/// A GPU whose file cannot be opened counts as unclaimed.
+ClaimCount CountClaims(const std::string& uuid);
+
+/// Given up on destruction, unless it is kept.
+class Claim {
+public:
+  /// Throws `Error` if the GPU's file cannot be written.
+  Claim(std::string uuid, Id place);
+  Claim(const Claim&) = delete;
+  Claim& operator=(const Claim&) = delete;
+  ~Claim();
+
+  /// False if another process took the place first.
+  [[nodiscard]] bool IsHeld() const noexcept { return Held; }
+  /// Until the process ends.
+  void Keep();
+
+private:
+  std::string Uuid;
+  Id Place;
+  int File = -1;
+  bool Held = false;
+  bool Kept = false;
+};
+
+} // namespace framework::cont::internal

@@ -1,0 +1,41 @@
+#pragma once
+
+// The flags and variables, in one table that feeds the parser, the help and the command line.
+
+#include <array>
+#include <string>
+#include <string_view>
+
+namespace framework::cont::internal {
+
+struct Option {
+  std::string_view Flag;
+  /// Empty for a switch, as is the value's name.
+  std::string_view Variable;
+  std::string_view ValueName;
+  std::string_view Help;
+};
+
+inline constexpr Option DeviceOption{"device", "BERTH_DEVICE", "SELECTOR",
+                                     "where work runs (default: any)"};
+inline constexpr Option InstanceOption{"device-instance", "BERTH_DEVICE_INSTANCE", "N",
+                                       "the instance, where the selector names none"};
+inline constexpr Option ThreadsOption{"num-threads", "BERTH_NUM_THREADS", "N",
+                                      "host threads (default: the CPU budget)"};
+inline constexpr Option BindOption{"device-bind", "BERTH_DEVICE_BIND", "near|none",
+                                   "keep host threads on the cores near the GPU"};
+inline constexpr Option LogLevelOption{"device-log-level", "BERTH_LOG_LEVEL", "LEVEL",
+                                       "trace, debug, info, warn (default), error, critical, off"};
+inline constexpr Option ListOption{"list-devices", "", "", "list the devices, and exit"};
+inline constexpr Option HelpOption{"device-help", "", "", "print this help, and exit"};
+
+inline constexpr std::array Options{DeviceOption,   InstanceOption, ThreadsOption, BindOption,
+                                    LogLevelOption, ListOption,     HelpOption};
+
+/// `--device`, or `--myapp-device` for a prefix of `myapp`.
+std::string SpellFlag(const Option& option, std::string_view prefix);
+
+/// What `--device-help` prints.
+std::string DescribeOptions(std::string_view prefix);
+
+} // namespace framework::cont::internal

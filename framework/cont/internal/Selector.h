@@ -1,0 +1,52 @@
+#pragma once
+
+// The text of --device. Nothing here knows which backends or devices exist.
+
+#include <framework/cont/PciAddress.h>
+#include <framework/cont/internal/BuiltInBackends.h>
+
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace framework::cont::internal {
+
+inline constexpr std::size_t MaxSelectorBytes = 4096;
+
+/// A rule that picks an instance when the program starts.
+enum class Policy { Rank, Near, Free, Current };
+
+/// The start of a UUID, as in `GPU-8f6e`: the prefix in upper case and the digits in lower.
+struct UuidPrefix {
+  std::string Text;
+  friend bool operator==(const UuidPrefix&, const UuidPrefix&) = default;
+};
+
+/// `std::monostate` where a choice names no instance.
+using Instance = std::variant<std::monostate, Id, UuidPrefix, PciAddress, Policy>;
+
+struct Choice {
+  /// A backend or an alias, in lower case.
+  std::string Backend;
+  Instance Which{};
+
+  [[nodiscard]] bool NamesInstance() const { return Which.index() != 0; }
+  friend bool operator==(const Choice&, const Choice&) = default;
+};
+
+using Selector = std::vector<Choice>;
+
+/// Throws `ErrorBadValue` with the cause; the caller adds where the text came from.
+Selector ParseSelector(std::string_view text);
+
+std::string ToString(const Choice& choice);
+std::string ToString(const Selector& selector);
+
+bool IsBackendName(std::string_view name);
+/// Null if `name` is no alias.
+const Alias* FindAlias(std::string_view name);
+
+/// The grammar, for the help.
+std::string DescribeSelectors();
+
+} // namespace framework::cont::internal

@@ -1,0 +1,2 @@
+target_sources(berth_cont PRIVATE RuntimeDeviceConfigurationTbb.cpp)
+target_link_libraries(berth_cont PRIVATE TBB::tbb)

@@ -1,0 +1,20 @@
+add_library(berth_worklet
+  Cancellation.cpp
+  Synchronize.cpp
+  host/internal/Loop.cpp
+  internal/Buffer.cpp
+  internal/Call.cpp
+  internal/Functors.cpp
+  internal/Gate.cpp
+  internal/HostMemory.cpp
+  internal/Region.cpp
+  internal/TypeName.cpp)
+berth_library(berth_worklet worklet)
+target_link_libraries(berth_worklet PUBLIC berth_cont PRIVATE spdlog::spdlog)
+
+if(BERTH_HAS_TBB)
+  add_subdirectory(tbb)
+endif()
+if(BERTH_HAS_CUDA)
+  add_subdirectory(cuda)
+endif()

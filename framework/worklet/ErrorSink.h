@@ -1,0 +1,41 @@
+#pragma once
+
+#include <framework/Types.h>
+
+#include <array>
+#include <atomic>
+
+namespace framework::worklet {
+namespace internal {
+
+struct ErrorRecord {
+  int IsRaised;
+  char Message[252]; // NOLINT(modernize-avoid-c-arrays): device code writes it
+};
+
+} // namespace internal
+
+/// Lets a worklet fail with a message, on every backend. A worklet gets one by taking it as an
+/// extra, last parameter. Its call then waits for the device, and throws `cont::ErrorExecution`.
+class ErrorSink {
+public:
+  /// For Berth's own use.
+  explicit ErrorSink(internal::ErrorRecord* record) : Record(record) {}
+
+  /// Keeps the first message, up to 251 bytes, and returns. The call's outputs are then undefined.
+  BERTH_EXEC void Raise(const char* message) const {
+#ifdef __CUDA_ARCH__
+    const int wasRaised = atomicExch(&Record->IsRaised, 1);
+#else
+    const int wasRaised = std::atomic_ref(Record->IsRaised).exchange(1);
+#endif
+    for (unsigned at = 0; wasRaised == 0 && at + 1 < sizeof(Record->Message) && message[at] != '\0'; ++at) {
+      Record->Message[at] = message[at];
+    }
+  }
+
+private:
+  internal::ErrorRecord* Record;
+};
+
+} // namespace framework::worklet

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <framework/worklet/Operators.h>
+#include <framework/worklet/host/internal/Scan.h>
+#include <framework/worklet/internal/Call.h>
+
+#if BERTH_COMPILES_KERNELS
+#include <framework/worklet/cuda/internal/Scan.h>
+#endif
+
+namespace framework::worklet {
+namespace internal {
+inline namespace BERTH_FLAVOUR {
+
+template <bool IsInclusive, typename Out, typename In, typename Operator>
+void Scan(const Array<Out>& output, const Array<In>& input, std::optional<RunningType<Operator, Out>> initial, const Operator& combine) {
+  Call call(IsInclusive ? "InclusiveScan" : "ExclusiveScan", CodeFor<Operator>(), {ToHold(Write(output)), ToHold(Read(input))});
+  call.RequireApartOrSame(output.GetRegion(), input.GetRegion());
+  const Id count = input.GetSize();
+  const Elements<RunningType<Operator, Out>, In> source{call.Open(Read(input)).GetData()};
+  Out* const target = call.OpenOutput(output, count);
+  if (count == 0) {
+    return;
+  }
+#if BERTH_COMPILES_KERNELS
+  if (call.GetQueue() != nullptr) {
+    cuda::internal::Scan<IsInclusive>(call, count, source, target, initial, CloseForScan<Out>(combine));
+    return;
+  }
+#endif
+  host::internal::Scan<IsInclusive, IsSum<Operator, Out>>(call.StartOnHost(), count, source, target, initial, CloseForScan<Out>(combine));
+}
+
+} // namespace BERTH_FLAVOUR
+} // namespace internal
+
+inline namespace BERTH_FLAVOUR {
+
+/// Sets `output[i]` to `input[0]` to `input[i]` combined, in the output's type, and sizes `output`,
+/// which may be `input`. `combine` is associative. A sum of floats runs in double precision.
+template <typename Out, typename In, typename Operator = std::plus<>>
+void InclusiveScan(const Array<Out>& output, const Array<In>& input, const Operator& combine = {}) {
+  internal::Scan<true>(output, input, std::nullopt, combine);
+}
+
+/// The same for `initial` and `input[0]` to `input[i - 1]`.
+template <typename Out, typename In, typename Operator = std::plus<>>
+void ExclusiveScan(const Array<Out>& output, const Array<In>& input, std::type_identity_t<Out> initial = {}, const Operator& combine = {}) {
+  internal::Scan<false>(output, input, initial, combine);
+}
+
+} // namespace BERTH_FLAVOUR
+} // namespace framework::worklet

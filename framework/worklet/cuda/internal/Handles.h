@@ -1,0 +1,47 @@
+#pragma once
+
+// Owners of the driver's small resources. Each is made with its GPU's context current.
+
+#include <framework/worklet/cuda/internal/Gpu.h>
+
+namespace framework::worklet::cuda::internal {
+
+/// Releases a handle on its own GPU, from any thread. Nothing can be done if that fails.
+template <auto Function>
+struct Release {
+  const Context* Owner = nullptr;
+
+  template <typename Handle>
+  void operator()(Handle handle) const noexcept {
+    try {
+      const ContextGuard guard(*Owner);
+      std::ignore = (GetDriver().*Function)(handle);
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the driver is gone, and the handle with it
+    }
+  }
+};
+
+using cont::cuda::internal::Driver;
+using Event = std::unique_ptr<CUevent_st, Release<&Driver::cuEventDestroy>>;
+using OwnedStream = std::unique_ptr<CUstream_st, Release<&Driver::cuStreamDestroy>>;
+using OwnedPool = std::unique_ptr<CUmemPoolHandle_st, Release<&Driver::cuMemPoolDestroy>>;
+using PinnedMemory = std::unique_ptr<void, Release<&Driver::cuMemFreeHost>>;
+
+inline Event MakeEvent(Gpu& gpu) {
+  CUevent event = nullptr;
+  gpu.Check(GetDriver().cuEventCreate(&event, CU_EVENT_DISABLE_TIMING), "create an event");
+  return {event, {&gpu.GetContext()}};
+}
+
+/// Kernels can write to it, at the same address.
+inline PinnedMemory AllocatePinned(Gpu& gpu, Id bytes) {
+  void* data = nullptr;
+  gpu.Check(GetDriver().cuMemHostAlloc(&data, static_cast<std::size_t>(bytes), CU_MEMHOSTALLOC_DEVICEMAP), "pin host memory");
+  return {data, {&gpu.GetContext()}};
+}
+
+inline CUdeviceptr ToDevicePointer(const void* data, Id offset = 0) {
+  return reinterpret_cast<CUdeviceptr>(data) + static_cast<CUdeviceptr>(offset);
+}
+
+} // namespace framework::worklet::cuda::internal

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <framework/worklet/cuda/internal/Launch.h>
+#include <framework/worklet/internal/Index.h>
+
+#include <utility>
+
+namespace framework::worklet::cuda::internal {
+
+/// The part of a range that one launch covers.
+struct Window {
+  Id3 Origin;
+  Id3 End;
+  int Steps;
+};
+
+template <std::size_t Count>
+struct Sizes {
+  Id Of[Count + 1];
+};
+
+template <typename Index, typename Worklet, typename... Views>
+__device__ __forceinline__ void Walk(const Worklet& worklet, const Window& window, const Views... views) {
+  using worklet::internal::MakeIndex;
+  constexpr int axes = worklet::internal::AxesOf<Index>;
+  const Id steps = window.Steps;
+  // Along x, a thread's indices lie a block apart, so that a warp's stay together.
+  const Id x = window.Origin.X + Id{blockIdx.x} * blockDim.x * (axes == 1 ? steps : 1) + threadIdx.x;
+  const Id y = axes < 2 ? 0 : window.Origin.Y + (Id{blockIdx.y} * blockDim.y + threadIdx.y) * (axes == 2 ? steps : 1);
+  const Id z = axes < 3 ? 0 : window.Origin.Z + (Id{blockIdx.z} * blockDim.z + threadIdx.z) * steps;
+  if (x >= window.End.X || y >= window.End.Y) {
+    return;
+  }
+  const Id stride = axes == 1 ? blockDim.x : 1;
+  const Id room = axes == 1 ? window.End.X - x : axes == 2 ? window.End.Y - y : window.End.Z - z;
+  const auto visit = [&](Id offset) {
+    worklet(MakeIndex<Index>(x + (axes == 1 ? offset : 0), y + (axes == 2 ? offset : 0), z + (axes == 3 ? offset : 0)), views...);
+  };
+  constexpr int unrolled = 4;
+  const Id end = min(steps * stride, room);
+  Id offset = 0;
+#pragma unroll 1
+  for (; offset + (unrolled - 1) * stride < end; offset += unrolled * stride) {
+#pragma unroll
+    for (int step = 0; step < unrolled; ++step) {
+      visit(offset + step * stride);
+    }
+  }
+#pragma unroll 1
+  for (; offset < end; offset += stride) {
+    visit(offset);
+  }
+}
+
+template <typename Index, typename Worklet, std::size_t... Places, typename... Ts>
+__device__ __forceinline__ void WalkViews(const Worklet& worklet, const Window& window, const Sizes<sizeof...(Ts)>& sizes,
+                                          std::index_sequence<Places...>, Ts*... data) {
+  Walk<Index>(worklet, window, View<Ts>(data, sizes.Of[Places])...);
+}
+
+/// Views do not overlap. Saying so lets a thread load for several indices before it stores for any,
+/// and keep a neighbour that it has loaded for the next index.
+template <typename T>
+struct Unaliased {
+  using Pointer = T* __restrict__;
+};
+
+template <typename Index, typename Worklet, typename... Ts>
+__global__ void InvokeRange(const Worklet worklet, const Window window, const Sizes<sizeof...(Ts)> sizes, typename Unaliased<Ts>::Pointer... data) {
+  WalkViews<Index>(worklet, window, sizes, std::index_sequence_for<Ts...>(), data...);
+}
+
+template <typename Index, typename Worklet, typename... Ts>
+void Invoke(Call& call, const LaunchHints& hints, const Worklet& worklet, Id3 range, View<Ts>... views) {
+  const LaunchShape shape = ShapeLaunch(call.GetDevice().GetLimits(), hints, range, worklet::internal::AxesOf<Index>);
+  for (Id z = 0; z < range.Z; z += shape.Reach.Z) {
+    for (Id y = 0; y < range.Y; y += shape.Reach.Y) {
+      for (Id x = 0; x < range.X; x += shape.Reach.X) {
+        const Id3 grid{DivideRoundingUp(std::min(range.X - x, shape.Reach.X), shape.Tile.X),
+                       DivideRoundingUp(std::min(range.Y - y, shape.Reach.Y), shape.Tile.Y),
+                       DivideRoundingUp(std::min(range.Z - z, shape.Reach.Z), shape.Tile.Z)};
+        Launch(call, InvokeRange<Index, Worklet, Ts...>, grid, shape.Block, worklet, Window{{x, y, z}, range, static_cast<int>(shape.Steps)},
+               Sizes<sizeof...(Ts)>{{views.GetSize()...}}, views.GetData()...);
+      }
+    }
+  }
+}
+
+} // namespace framework::worklet::cuda::internal

@@ -1,0 +1,76 @@
+#pragma once
+
+// One pass over memory: a thread totals a tile, waits for the total of all before it, hands on the
+// sum, and then scans the tile while it is still in its cache. Tiles are taken in order, so the one
+// being waited for always has a thread.
+
+#include <framework/worklet/host/internal/Reduce.h>
+
+#include <optional>
+#include <thread>
+
+namespace framework::worklet::host::internal {
+
+/// Returns the running value after the tile.
+template <bool IsInclusive, typename T, typename Source, typename Out, typename Operator>
+T ScanTile(Id begin, Id end, const Source source, Out* output, const std::optional<T>& before, const Operator combine) {
+  T running = before ? *before : source(begin);
+  if (!before) {
+    output[begin++] = static_cast<Out>(running);
+  }
+  for (; begin < end; ++begin) {
+    const T next = combine(running, source(begin));
+    output[begin] = static_cast<Out>(IsInclusive ? next : running);
+    running = next;
+  }
+  return running;
+}
+
+/// An exclusive scan has an initial value, and an inclusive one has none.
+template <bool IsInclusive, bool IsCommutative, typename T, typename Source, typename Out, typename Operator>
+void Scan(const Loop& loop, Id count, const Source& source, Out* output, std::optional<T> carry, const Operator& combine) {
+  constexpr Id tileBytes = Id{128} * 1024;
+  const Tiles tiles(count, std::max<Id>(tileBytes / Id{sizeof(Out)}, 1), count);
+  std::atomic<Id> taken = 0;
+  std::atomic<Id> carried = 0;
+  std::atomic<bool> hasFailed = false;
+
+  const auto scanNextTile = [&] {
+    const Id tile = taken++;
+    const Id begin = tiles.Begin(tile);
+    const Id end = tiles.End(tile);
+    const T total = RunVectorized(Fold<T, IsCommutative ? LanesFor<T> : 1>(), begin, end, &source, &combine);
+    for (int spins = 0; carried.load(std::memory_order_acquire) != tile; ++spins) {
+      if (hasFailed) {
+        return;
+      }
+      if (spins > 1000) {
+        std::this_thread::yield();
+      }
+    }
+    const std::optional<T> before = carry;
+    carry = before ? combine(*before, total) : total;
+    carried.store(tile + 1, std::memory_order_release);
+    ScanTile<IsInclusive>(begin, end, source, output, before, combine);
+  };
+
+  const bool isAlone = tiles.Count == 1 || loop.GetThreads() == 1;
+  if (isAlone) {
+    loop.OnThisThread().Run(tiles.Count, tiles.Each([&](Id /*tile*/, Id begin, Id end) {
+      carry = ScanTile<IsInclusive>(begin, end, source, output, carry, combine);
+    }));
+    return;
+  }
+  loop.Run(tiles.Count, [&](Id first, Id last) {
+    try {
+      for (; first < last && !hasFailed; ++first) {
+        scanNextTile();
+      }
+    } catch (...) {
+      hasFailed = true;
+      throw;
+    }
+  });
+}
+
+} // namespace framework::worklet::host::internal

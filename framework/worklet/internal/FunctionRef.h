@@ -1,0 +1,28 @@
+#pragma once
+
+#include <memory>
+#include <type_traits>
+
+namespace framework::worklet::internal {
+
+template <typename Signature>
+class FunctionRef;
+
+/// Lends a callable to compiled code, without the allocation of a std::function.
+template <typename Result, typename... Arguments>
+class FunctionRef<Result(Arguments...)> {
+public:
+  template <typename Callable>
+  FunctionRef(const Callable& callable) noexcept
+      : Target(std::addressof(callable)), Call([](const void* target, Arguments... arguments) -> Result {
+          return (*static_cast<const Callable*>(target))(arguments...);
+        }) {}
+
+  Result operator()(Arguments... arguments) const { return Call(Target, arguments...); }
+
+private:
+  const void* Target;
+  Result (*Call)(const void*, Arguments...);
+};
+
+} // namespace framework::worklet::internal

@@ -1,0 +1,28 @@
+#include <framework/worklet/internal/TypeName.h>
+
+#include <deque>
+#include <mutex>
+#include <string>
+
+namespace framework::worklet::internal {
+
+const char* ExtractTypeName(const char* signature) {
+  static auto* const mutex = new std::mutex;
+  static auto* const names = new std::deque<std::string>;
+
+  std::string_view name = signature;
+  constexpr std::string_view marker = "Named = ";
+  if (const auto start = name.find(marker); start != std::string_view::npos) {
+    name = name.substr(start + marker.size(), name.rfind(']') - start - marker.size());
+  }
+  std::string plain(name);
+  // nvcc wraps a lambda in a type whose name runs to hundreds of characters.
+  if (const auto function = name.find("), "); name.starts_with("__nv_hdl_wrapper_t") && function != std::string_view::npos) {
+    const std::string_view rest = name.substr(function + 3);
+    plain = "a lambda in " + std::string(rest.substr(0, rest.find(", ")));
+  }
+  const std::scoped_lock lock(*mutex);
+  return names->emplace_back(std::move(plain)).c_str();
+}
+
+} // namespace framework::worklet::internal

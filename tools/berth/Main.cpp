@@ -1,0 +1,67 @@
+#include "Command.h"
+
+#include <framework/Config.h>
+#include <framework/cont/DeviceRegistry.h>
+#include <framework/cont/Error.h>
+#include <framework/cont/internal/File.h>
+#include <framework/cont/internal/TextReport.h>
+
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+
+namespace tools::berth {
+namespace {
+
+using namespace cont::internal;
+
+void Run(int argc, char** argv) {
+  const Arguments arguments = ParseArguments(argc, argv, "");
+  if (const std::string text = AnswerSwitches(arguments, "", cont::DeviceRegistry::Get()); !text.empty()) {
+    fmt::print("{}", text);
+    return;
+  }
+  // What follows "--" is another program's, so CLI11 never sees it.
+  const std::vector<char*>& rest = arguments.Rest;
+  const auto dashes = std::ranges::find(rest, std::string_view("--"));
+
+  CLI::App app("Berth: which devices there are, and which one a program gets.", "berth");
+  app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
+  app.set_version_flag("--version", "berth " BERTH_VERSION);
+  app.footer("Every command takes the device flags, such as --device; see --device-help.");
+  app.require_subcommand(0, 1);
+  Session session(arguments);
+  AddDevices(app, session);
+  AddShow(app, session);
+  AddWhich(app, session);
+  AddOccupancy(app, session);
+  AddRun(app, session, {dashes == rest.end() ? dashes : dashes + 1, rest.end()});
+  try {
+    app.parse(static_cast<int>(dashes - rest.begin()), rest.data());
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return;
+  } catch (const CLI::ParseError& error) {
+    throw cont::ErrorBadValue(fmt::format("{}; see 'berth --help'", Excerpt(error.what())));
+  }
+  if (app.get_subcommands().empty()) {
+    throw cont::ErrorBadValue("no command is given\n" + app.help());
+  }
+}
+
+} // namespace
+} // namespace tools::berth
+
+int main(int argc, char** argv) {
+  using framework::cont::Error;
+  try {
+    tools::berth::Run(argc, argv);
+    if (std::fflush(stdout) != 0) {
+      throw Error("cannot write the output: " + framework::cont::internal::DescribeErrno());
+    }
+    return 0;
+  } catch (const std::exception& error) {
+    std::cerr << "error: " << error.what() << '\n';
+    const auto* known = dynamic_cast<const Error*>(&error);
+    return known != nullptr ? known->GetExitCode() : 1;
+  }
+}
