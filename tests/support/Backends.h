@@ -1,0 +1,42 @@
+#pragma once
+
+#include "Process.h"
+
+#include <framework/Config.h>
+#include <framework/cont/CurrentDevice.h>
+#include <framework/cont/Error.h>
+
+#include <optional>
+
+namespace cont = framework::cont;
+using framework::Id;
+using framework::Id2;
+using framework::Id3;
+
+namespace support {
+
+/// Runs a test on the backend that is its parameter. Without that backend the test is skipped, with
+/// the reason; or it fails, if BERTH_REQUIRE_GPU is set.
+class OnBackend : public testing::TestWithParam<std::string> {
+protected:
+  void SetUp() override {
+    try {
+      Scope.emplace(GetParam());
+    } catch (const cont::ErrorDeviceUnavailable& error) {
+      ASSERT_EQ(std::getenv("BERTH_REQUIRE_GPU"), nullptr) << error.what();
+      GTEST_SKIP() << error.what();
+    }
+  }
+
+private:
+  std::optional<cont::ScopedDevice> Scope;
+};
+
+inline std::string NameByBackend(const testing::TestParamInfo<std::string>& info) { return info.param; }
+
+} // namespace support
+
+#define ON_BACKENDS(Suite, ...) \
+  using Suite = support::OnBackend; \
+  INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values(__VA_ARGS__), support::NameByBackend)
+#define ON_EVERY_BACKEND(Suite) ON_BACKENDS(Suite, "serial", "tbb", "cuda")
