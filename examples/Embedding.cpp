@@ -9,7 +9,9 @@ namespace cont = framework::cont;
 
 namespace {
 
-void Report(const char* who) { std::cout << who << ": " << cont::CurrentDevice().ToString() << '\n'; }
+void Report(const char* who) {
+  std::cout << who << ": " << cont::CurrentDevice().ToString() << '\n';
+}
 
 void RunPlugin() {
   const cont::Selection selection = cont::Resolve({.Device = "cpu", .UseEnvironment = false});

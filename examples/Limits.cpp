@@ -12,7 +12,8 @@ namespace cont = framework::cont;
 namespace cuda = framework::cont::cuda;
 using framework::Id;
 
-static_assert(cuda::ComputeCapability::FromCombined(89).GetArchitecture() == cuda::ComputeArchitecture::Ada);
+static_assert(cuda::ComputeCapability::FromCombined(89).GetArchitecture() ==
+              cuda::ComputeArchitecture::Ada);
 
 namespace {
 

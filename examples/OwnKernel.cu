@@ -30,7 +30,9 @@ __global__ void ReverseTiles(int* items) {
 }
 
 struct Number {
-  BERTH_EXEC void operator()(Id index, worklet::View<int> items) const { items[index] = static_cast<int>(index); }
+  BERTH_EXEC void operator()(Id index, worklet::View<int> items) const {
+    items[index] = static_cast<int>(index);
+  }
 };
 
 } // namespace
@@ -47,15 +49,17 @@ int main(int argc, char** argv) {
 
     int* const data = worklet::cuda::DevicePointer(worklet::ReadWrite(items));
     const cudaStream_t stream = worklet::cuda::CurrentStream();
-    ReverseTiles<<<plan.BlocksToFillDevice, plan.ThreadsPerBlock, plan.DynamicSharedBytes, stream>>>(data);
+    ReverseTiles<<<plan.BlocksToFillDevice, plan.ThreadsPerBlock, plan.DynamicSharedBytes,
+                   stream>>>(data);
 
     Id wrong = 0;
     const auto result = items.ReadHost();
     for (Id index = 0; index < result.GetSize(); ++index) {
       wrong += result[index] != index / tile * tile + tile - 1 - index % tile;
     }
-    std::cout << plan.BlocksToFillDevice << " blocks of " << plan.ThreadsPerBlock << " threads, with "
-              << plan.DynamicSharedBytes << " shared bytes each: " << wrong << " wrong\n";
+    std::cout << plan.BlocksToFillDevice << " blocks of " << plan.ThreadsPerBlock
+              << " threads, with " << plan.DynamicSharedBytes << " shared bytes each: " << wrong
+              << " wrong\n";
     return wrong == 0 ? 0 : 1;
   } catch (const cont::Error& error) {
     std::cerr << "error: " << error.what() << '\n';

@@ -22,7 +22,8 @@ struct Triad {
 
 struct Transpose {
   Id2 Size;
-  BERTH_EXEC void operator()(Id2 at, worklet::View<const float> in, worklet::View<float> out) const {
+  BERTH_EXEC void operator()(Id2 at, worklet::View<const float> in,
+                             worklet::View<float> out) const {
     out[at.Y + Size.Y * at.X] = in[at.X + Size.X * at.Y];
   }
 };

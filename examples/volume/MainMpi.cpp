@@ -49,7 +49,8 @@ public:
 
   void Composite(const worklet::Array<Rgba>& pixels) const override {
     const std::vector<Rgba> own = pixels.ToVector(); // This waits for the device.
-    MPI_Reduce(own.data(), pixels.WriteHost().begin(), static_cast<int>(own.size()), Colour, Over, 0, MPI_COMM_WORLD);
+    MPI_Reduce(own.data(), pixels.WriteHost().begin(), static_cast<int>(own.size()), Colour, Over,
+               0, MPI_COMM_WORLD);
   }
 
   [[nodiscard]] std::vector<std::string> Gather(const std::string& text) const override {
@@ -57,15 +58,18 @@ public:
     Line own{};
     text.copy(own.data(), own.size() - 1);
     std::vector<Line> lines(static_cast<std::size_t>(Ranks));
-    MPI_Gather(own.data(), sizeof(Line), MPI_CHAR, lines.data(), sizeof(Line), MPI_CHAR, 0, MPI_COMM_WORLD);
+    MPI_Gather(own.data(), sizeof(Line), MPI_CHAR, lines.data(), sizeof(Line), MPI_CHAR, 0,
+               MPI_COMM_WORLD);
     std::vector<std::string> texts;
-    std::ranges::transform(lines, std::back_inserter(texts), [](const Line& line) { return line.data(); });
+    std::ranges::transform(lines, std::back_inserter(texts),
+                           [](const Line& line) { return line.data(); });
     return texts;
   }
 
 private:
   static void Combine(std::span<double> values, MPI_Op operation) {
-    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE, operation, MPI_COMM_WORLD);
+    MPI_Allreduce(MPI_IN_PLACE, values.data(), static_cast<int>(values.size()), MPI_DOUBLE,
+                  operation, MPI_COMM_WORLD);
   }
 
   int Rank = 0;

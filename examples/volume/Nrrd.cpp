@@ -37,7 +37,8 @@ void RequireNrrdFile(const std::string& path) {
     throw cont::ErrorBadValue("it cannot be opened; check its permissions");
   }
   if (!file.read(magic.data(), std::ssize(magic)) || magic != "NRRD") {
-    throw cont::ErrorBadValue("it does not start with 'NRRD'; give a .nrrd or .nhdr file, without a byte order mark");
+    throw cont::ErrorBadValue(
+        "it does not start with 'NRRD'; give a .nrrd or .nhdr file, without a byte order mark");
   }
 }
 
@@ -51,12 +52,15 @@ public:
     }
     Data.reset(State->dataFile);
     if (Fields->dim != 3) {
-      throw cont::ErrorBadValue("it has " + std::to_string(Fields->dim) + " dimensions; give a 3-D scalar volume");
+      throw cont::ErrorBadValue("it has " + std::to_string(Fields->dim) +
+                                " dimensions; give a 3-D scalar volume");
     }
     for (const NrrdAxisInfo& axis : std::span(Fields->axis).first(3)) {
-      const bool isSpatial = axis.kind == nrrdKindUnknown || axis.kind == nrrdKindList || nrrdKindIsDomain(axis.kind) != 0;
+      const bool isSpatial = axis.kind == nrrdKindUnknown || axis.kind == nrrdKindList ||
+                             nrrdKindIsDomain(axis.kind) != 0;
       if (!isSpatial || Fields->type == nrrdTypeBlock) {
-        throw cont::ErrorBadValue("it is a 2-D image of vectors or colours, or holds blocks; give a 3-D scalar volume");
+        throw cont::ErrorBadValue(
+            "it is a 2-D image of vectors or colours, or holds blocks; give a 3-D scalar volume");
       }
     }
   }
@@ -65,11 +69,16 @@ public:
   [[nodiscard]] Id GetVoxelBytes() const { return static_cast<Id>(nrrdElementSize(Fields.get())); }
   /// As a double, since a header can claim more than an integer holds.
   [[nodiscard]] double GetDataBytes() const {
-    return static_cast<double>(nrrdElementNumber(Fields.get())) * static_cast<double>(GetVoxelBytes());
+    return static_cast<double>(nrrdElementNumber(Fields.get())) *
+           static_cast<double>(GetVoxelBytes());
   }
-  [[nodiscard]] bool NeedsSwap() const { return GetVoxelBytes() > 1 && State->endian != airMyEndian(); }
+  [[nodiscard]] bool NeedsSwap() const {
+    return GetVoxelBytes() > 1 && State->endian != airMyEndian();
+  }
   /// Null unless the data is raw and in one file.
-  [[nodiscard]] std::FILE* GetRawData() const { return State->encoding == nrrdEncodingRaw ? Data.get() : nullptr; }
+  [[nodiscard]] std::FILE* GetRawData() const {
+    return State->encoding == nrrdEncodingRaw ? Data.get() : nullptr;
+  }
 
   [[nodiscard]] Id3 GetSizes() const {
     const auto size = [&](int axis) { return static_cast<Id>(Fields->axis[axis].size); };
@@ -84,25 +93,30 @@ public:
       return 1;
     }
     if (!std::isnormal(static_cast<float>(spacing))) {
-      throw cont::ErrorBadValue("the spacing of axis " + std::to_string(axis) + " is zero or out of range; correct the header");
+      throw cont::ErrorBadValue("the spacing of axis " + std::to_string(axis) +
+                                " is zero or out of range; correct the header");
     }
     return std::abs(spacing);
   }
 
   /// Compares the header with the size of the file, as far as the encoding allows.
   void RequireEnoughData() const {
-    struct stat status {};
-    if (!Data || fstat(fileno(Data.get()), &status) != 0 || !S_ISREG(status.st_mode) || State->encoding == nrrdEncodingBzip2) {
+    struct stat status{};
+    if (!Data || fstat(fileno(Data.get()), &status) != 0 || !S_ISREG(status.st_mode) ||
+        State->encoding == nrrdEncodingBzip2) {
       return;
     }
     constexpr double bestGzipRatio = 1032;
     const auto stored = static_cast<double>(status.st_size - ftello(Data.get()));
-    const double growth = State->encoding == nrrdEncodingGzip    ? bestGzipRatio
-                          : State->encoding == nrrdEncodingAscii ? static_cast<double>(GetVoxelBytes())
-                                                                 : 1;
+    const double growth = State->encoding == nrrdEncodingGzip ? bestGzipRatio
+                          : State->encoding == nrrdEncodingAscii
+                              ? static_cast<double>(GetVoxelBytes())
+                              : 1;
     if (stored * growth < GetDataBytes()) {
-      throw cont::ErrorBadValue("it is truncated: the header claims " + FormatNumber(GetDataBytes(), 15) + " bytes of data, and " +
-                                FormatNumber(stored, 15) + " are stored; copy the file again, or correct its sizes");
+      throw cont::ErrorBadValue("it is truncated: the header claims " +
+                                FormatNumber(GetDataBytes(), 15) + " bytes of data, and " +
+                                FormatNumber(stored, 15) +
+                                " are stored; copy the file again, or correct its sizes");
     }
   }
 
@@ -113,12 +127,15 @@ private:
 };
 
 void RequireMemory(double bytes) {
-  const auto free = cont::DeviceRegistry::Get().GetDevice("serial", 0).QueryStatus().FreeMemoryBytes;
+  const auto free =
+      cont::DeviceRegistry::Get().GetDevice("serial", 0).QueryStatus().FreeMemoryBytes;
   constexpr double gibibyte = 1 << 30;
   if (bytes > static_cast<double>(free.value_or(Id{1} << 60))) {
-    throw cont::ErrorBadValue("its header claims a volume that needs " + FormatNumber(bytes / gibibyte, 3) + " GiB of memory, and this machine has " +
-                              FormatNumber(static_cast<double>(free.value_or(0)) / gibibyte, 3) +
-                              " GiB free; check its sizes, or spread a raw file over machines with berth-volume-mpi");
+    throw cont::ErrorBadValue(
+        "its header claims a volume that needs " + FormatNumber(bytes / gibibyte, 3) +
+        " GiB of memory, and this machine has " +
+        FormatNumber(static_cast<double>(free.value_or(0)) / gibibyte, 3) +
+        " GiB free; check its sizes, or spread a raw file over machines with berth-volume-mpi");
   }
 }
 
@@ -133,7 +150,8 @@ void ReadRaw(const Header& header, Slab& slab) {
   slab.Voxels.Reset(slab.Part.GetHeldVoxels());
   const worklet::HostView<float> voxels = slab.Voxels.WriteHost();
   std::FILE* file = header.GetRawData();
-  bool isWhole = fseeko(file, slab.Part.FirstHeld * slab.Part.GetLayerVoxels() * voxelBytes, SEEK_CUR) == 0;
+  bool isWhole =
+      fseeko(file, slab.Part.FirstHeld * slab.Part.GetLayerVoxels() * voxelBytes, SEEK_CUR) == 0;
 
   constexpr Id blockVoxels = 1 << 16;
   std::vector<double> block(blockVoxels); // aligned for any type
@@ -163,8 +181,10 @@ void ReadEncoded(const std::string& path, bool keepsWhole, Slab& slab) {
     return;
   }
   slab.Voxels.Reset(slab.Part.GetHeldVoxels());
-  const Id skipped = slab.Part.FirstHeld * slab.Part.GetLayerVoxels() * static_cast<Id>(nrrdElementSize(whole.get()));
-  Convert(whole->type, static_cast<const std::byte*>(whole->data) + skipped, {slab.Voxels.WriteHost().begin(), held});
+  const Id skipped = slab.Part.FirstHeld * slab.Part.GetLayerVoxels() *
+                     static_cast<Id>(nrrdElementSize(whole.get()));
+  Convert(whole->type, static_cast<const std::byte*>(whole->data) + skipped,
+          {slab.Voxels.WriteHost().begin(), held});
 }
 
 Slab Read(const std::string& path, Share share) {
@@ -172,11 +192,14 @@ Slab Read(const std::string& path, Share share) {
   const Header header(path);
   const bool isRaw = header.GetRawData() != nullptr;
   const bool keepsWhole = !isRaw && header.GetType() == nrrdTypeFloat && share.Ranks == 1;
-  const double floatBytes = header.GetDataBytes() / static_cast<double>(header.GetVoxelBytes() * share.Ranks) * sizeof(float);
+  const double floatBytes = header.GetDataBytes() /
+                            static_cast<double>(header.GetVoxelBytes() * share.Ranks) *
+                            sizeof(float);
   RequireMemory((isRaw ? 0 : header.GetDataBytes()) + (keepsWhole ? 0 : floatBytes));
   header.RequireEnoughData();
 
-  Slab slab{Layout(header.GetSizes(), share), {header.GetSpacing(0), header.GetSpacing(1), header.GetSpacing(2)}};
+  Slab slab{Layout(header.GetSizes(), share),
+            {header.GetSpacing(0), header.GetSpacing(1), header.GetSpacing(2)}};
   if (isRaw) {
     ReadRaw(header, slab);
   } else {

@@ -17,7 +17,8 @@ struct Gyroid {
     const float y = (static_cast<float>(at.Y) + 0.5F) * scale - 1;
     const float z = (static_cast<float>(layer) + 0.5F) * scale - 1;
     constexpr float waves = 7;
-    const float level = sinf(waves * x) * cosf(waves * y) + sinf(waves * y) * cosf(waves * z) + sinf(waves * z) * cosf(waves * x);
+    const float level = sinf(waves * x) * cosf(waves * y) + sinf(waves * y) * cosf(waves * z) +
+                        sinf(waves * z) * cosf(waves * x);
     const float inBall = fminf(fmaxf((0.95F - sqrtf(x * x + y * y + z * z)) * 12, 0.0F), 1.0F);
     voxels[Part.Locate(at.X, at.Y, layer)] = 255 * inBall / (1 + 12 * level * level);
   }
@@ -28,7 +29,8 @@ struct Gyroid {
 Slab GeneratePhantom(Id size, Share share) {
   Slab slab{Layout({size, size, size}, share)};
   slab.Voxels.Reset(slab.Part.GetHeldVoxels());
-  worklet::Invoke(Gyroid{slab.Part}, Id3{size, size, slab.Part.EndHeld - slab.Part.FirstHeld}, worklet::Write(slab.Voxels));
+  worklet::Invoke(Gyroid{slab.Part}, Id3{size, size, slab.Part.EndHeld - slab.Part.FirstHeld},
+                  worklet::Write(slab.Voxels));
   return slab;
 }
 

@@ -20,7 +20,8 @@ std::vector<char> Encode(const Picture& picture) {
   image.format = PNG_FORMAT_RGB;
   png_alloc_size_t size = PNG_IMAGE_PNG_SIZE_MAX(image);
   std::vector<char> bytes(size);
-  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.Pixels.data(), 0, nullptr) == 0) {
+  if (png_image_write_to_memory(&image, bytes.data(), &size, 0, picture.Pixels.data(), 0,
+                                nullptr) == 0) {
     throw cont::Error(std::string("cannot encode the picture: ") + image.message);
   }
   bytes.resize(size);
@@ -43,7 +44,8 @@ void WritePng(const Picture& picture, const std::string& path) {
   fs::path draft;
   try {
     const fs::file_status existing = fs::status(path);
-    if (fs::exists(existing) && !fs::is_regular_file(existing)) { // A pipe or a device is not replaced.
+    if (fs::exists(existing) &&
+        !fs::is_regular_file(existing)) { // A pipe or a device is not replaced.
       Save(bytes, path);
       return;
     }
@@ -57,7 +59,8 @@ void WritePng(const Picture& picture, const std::string& path) {
   } catch (const std::system_error& error) {
     std::error_code ignored;
     fs::remove(draft, ignored);
-    throw cont::Error("cannot write the picture '" + Printable(path) + "': " + error.code().message() +
+    throw cont::Error("cannot write the picture '" + Printable(path) +
+                      "': " + error.code().message() +
                       "; give --image a file in a directory that you can write to");
   }
 }

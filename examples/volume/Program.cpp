@@ -33,11 +33,16 @@ std::optional<Options> ParseOptions(int argc, char** argv) {
   Options options;
   CLI::App app("Statistics and a picture of a volume, computed on the chosen device.");
   app.footer("It also takes the device flags, such as --device; see --device-help.");
-  app.add_option("file", options.File, "A 3-D scalar NRRD volume; without it, one is generated")->type_name("FILE");
+  app.add_option("file", options.File, "A 3-D scalar NRRD volume; without it, one is generated")
+      ->type_name("FILE");
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.add_option("--image", options.Image, "Write a ray-cast picture")->type_name("OUT.png");
-  app.add_option("--image-size", options.ImageSize, "The picture's side in pixels")->check(CLI::Range(1, 8192))->capture_default_str();
-  app.add_option("--size", options.PhantomSize, "The generated volume's side in voxels")->check(CLI::Range(1, 4096))->capture_default_str();
+  app.add_option("--image-size", options.ImageSize, "The picture's side in pixels")
+      ->check(CLI::Range(1, 8192))
+      ->capture_default_str();
+  app.add_option("--size", options.PhantomSize, "The generated volume's side in voxels")
+      ->check(CLI::Range(1, 4096))
+      ->capture_default_str();
   app.add_flag("--json", options.Json, "Print JSON");
   try {
     app.parse(argc, argv);
@@ -48,7 +53,8 @@ std::optional<Options> ParseOptions(int argc, char** argv) {
     throw cont::ErrorBadValue(Printable(error.what()) + "; see --help");
   }
   std::error_code missing;
-  if (options.File && options.Image && std::filesystem::equivalent(*options.File, *options.Image, missing)) {
+  if (options.File && options.Image &&
+      std::filesystem::equivalent(*options.File, *options.Image, missing)) {
     throw cont::ErrorBadValue("--image names the volume itself; give the picture another name");
   }
   return options;
@@ -94,7 +100,8 @@ void PrintText(const nlohmann::ordered_json& report) {
 void Run(const Options& options, const Team& team) {
   const Share share = team.GetShare();
   Stopwatch stopwatch;
-  const Slab slab = options.File ? ReadNrrd(*options.File, share) : GeneratePhantom(options.PhantomSize, share);
+  const Slab slab =
+      options.File ? ReadNrrd(*options.File, share) : GeneratePhantom(options.PhantomSize, share);
   stopwatch.Lap(options.File ? "read" : "generate");
   const Statistics statistics = ComputeStatistics(slab, team);
   stopwatch.Lap("statistics");
@@ -109,9 +116,14 @@ void Run(const Options& options, const Team& team) {
   }
 
   const Id3 sizes = slab.Part.Sizes;
-  nlohmann::ordered_json report{{"device", devices.front()}, {"sizes", {sizes.X, sizes.Y, sizes.Z}},
-                                {"min", statistics.Minimum}, {"max", statistics.Maximum}, {"mean", statistics.Mean},
-                                {"stddev", statistics.StandardDeviation}, {"gradient_mean", statistics.GradientMean}, {"ranks", devices}};
+  nlohmann::ordered_json report{{"device", devices.front()},
+                                {"sizes", {sizes.X, sizes.Y, sizes.Z}},
+                                {"min", statistics.Minimum},
+                                {"max", statistics.Maximum},
+                                {"mean", statistics.Mean},
+                                {"stddev", statistics.StandardDeviation},
+                                {"gradient_mean", statistics.GradientMean},
+                                {"ranks", devices}};
   if (options.Image) {
     WritePng(picture, *options.Image);
     stopwatch.Lap("write");
@@ -119,7 +131,8 @@ void Run(const Options& options, const Team& team) {
   }
   report["seconds"] = stopwatch.GetSeconds();
   if (statistics.VoxelsLeftOut > 0) {
-    std::cerr << "warning: " << std::to_string(statistics.VoxelsLeftOut) << " voxels are NaN or infinite, and are left out\n";
+    std::cerr << "warning: " << std::to_string(statistics.VoxelsLeftOut)
+              << " voxels are NaN or infinite, and are left out\n";
   }
   if (options.Json) {
     std::cout << report.dump(2, ' ', true, nlohmann::json::error_handler_t::replace) << '\n';

@@ -42,8 +42,10 @@ struct RayCaster {
   TransferFunction Look;
   Id Side;
 
-  BERTH_EXEC void operator()(Id2 pixel, worklet::View<const float> voxels, worklet::View<Rgba> picture) const {
-    const Vector start = Eye.Origin + Eye.PerColumn * static_cast<float>(pixel.X) + Eye.PerRow * static_cast<float>(pixel.Y);
+  BERTH_EXEC void operator()(Id2 pixel, worklet::View<const float> voxels,
+                             worklet::View<Rgba> picture) const {
+    const Vector start = Eye.Origin + Eye.PerColumn * static_cast<float>(pixel.X) +
+                         Eye.PerRow * static_cast<float>(pixel.Y);
     // The volume reaches half a voxel past its outermost samples, so that one layer is visible too.
     Span span{0, static_cast<float>(Eye.Samples)};
     span.Clip(start.X, Eye.PerSample.X, 0, Part.Sizes.X);
@@ -53,7 +55,8 @@ struct RayCaster {
     Vector colour{0, 0, 0};
     float clear = 1;
     constexpr float invisible = 0.001F;
-    for (auto sample = static_cast<int>(ceilf(span.First)); static_cast<float>(sample) < span.End && clear > invisible; ++sample) {
+    for (auto sample = static_cast<int>(ceilf(span.First));
+         static_cast<float>(sample) < span.End && clear > invisible; ++sample) {
       const Vector at = start + Eye.PerSample * static_cast<float>(sample);
       const float above = Interpolate(voxels, at) - Look.Start;
       if (above > 0) {
@@ -90,7 +93,9 @@ private:
       Weight = inside - static_cast<float>(Lower);
     }
 
-    [[nodiscard]] BERTH_EXEC float Mix(float lower, float upper) const { return lower + Weight * (upper - lower); }
+    [[nodiscard]] BERTH_EXEC float Mix(float lower, float upper) const {
+      return lower + Weight * (upper - lower);
+    }
 
     Id Lower;
     Id Step;
@@ -109,11 +114,15 @@ private:
     return z.Mix(inLayer(corner), inLayer(corner + z.Step * Part.GetLayerVoxels()));
   }
 
-  [[nodiscard]] BERTH_EXEC Vector Shade(worklet::View<const float> voxels, Vector at, float above) const {
+  [[nodiscard]] BERTH_EXEC Vector Shade(worklet::View<const float> voxels, Vector at,
+                                        float above) const {
     const auto fall = [&](Vector axis) {
-      return Clamp((Interpolate(voxels, at + axis * -1) - Interpolate(voxels, at + axis)) * Look.OpacityPerValue, -1e6F, 1e6F);
+      return Clamp((Interpolate(voxels, at + axis * -1) - Interpolate(voxels, at + axis)) *
+                       Look.OpacityPerValue,
+                   -1e6F, 1e6F);
     };
-    const Vector slope = Vector{fall({1, 0, 0}), fall({0, 1, 0}), fall({0, 0, 1})} * Eye.InverseSpacing;
+    const Vector slope =
+        Vector{fall({1, 0, 0}), fall({0, 1, 0}), fall({0, 0, 1})} * Eye.InverseSpacing;
     // Where the volume is flat the normal fades out, rather than follow the noise.
     const Vector normal = slope * (1 / sqrtf(Dot(slope, slope) + 0.01F));
     const float diffuse = 0.25F + 0.8F * Clamp(Dot(normal, Eye.ToLight), 0, 1);
@@ -122,7 +131,8 @@ private:
       shine *= shine;
     }
     const float tint = Clamp(above * Look.ColourPerValue, 0, 1);
-    return (Vector{0.86F, 0.56F, 0.42F} * (1 - tint) + Vector{1, 0.94F, 0.84F} * tint) * diffuse + Vector{1, 1, 1} * (0.22F * shine);
+    return (Vector{0.86F, 0.56F, 0.42F} * (1 - tint) + Vector{1, 0.94F, 0.84F} * tint) * diffuse +
+           Vector{1, 1, 1} * (0.22F * shine);
   }
 };
 

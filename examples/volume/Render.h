@@ -19,7 +19,8 @@ struct Picture {
 };
 
 /// Casts parallel rays from the front (+y), a little to the side and above, with z up. What lies
-/// above the volume's threshold is lit and nearly opaque. Only rank 0's result is the whole picture.
+/// above the volume's threshold is lit and nearly opaque. Only rank 0's result is the whole
+/// picture.
 Picture Render(const Slab& slab, const Statistics& statistics, Id side, const Team& team);
 
 } // namespace examples::volume

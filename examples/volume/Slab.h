@@ -25,15 +25,20 @@ struct Layout {
   static constexpr Id GhostLayers = 2;
 
   Layout(Id3 sizes, Share share)
-      : Sizes(sizes), FirstOwned(sizes.Z * share.Rank / share.Ranks), EndOwned(sizes.Z * (share.Rank + 1) / share.Ranks),
-        FirstHeld(std::max<Id>(FirstOwned - GhostLayers, 0)), EndHeld(std::min(EndOwned + GhostLayers, sizes.Z)) {}
+      : Sizes(sizes),
+        FirstOwned(sizes.Z * share.Rank / share.Ranks),
+        EndOwned(sizes.Z * (share.Rank + 1) / share.Ranks),
+        FirstHeld(std::max<Id>(FirstOwned - GhostLayers, 0)),
+        EndHeld(std::min(EndOwned + GhostLayers, sizes.Z)) {}
 
   [[nodiscard]] BERTH_EXEC Id GetLayerVoxels() const { return Sizes.X * Sizes.Y; }
   [[nodiscard]] Id GetOwnedVoxels() const { return GetLayerVoxels() * (EndOwned - FirstOwned); }
   [[nodiscard]] Id GetHeldVoxels() const { return GetLayerVoxels() * (EndHeld - FirstHeld); }
 
   /// Where a voxel of the whole volume lies among those held.
-  [[nodiscard]] BERTH_EXEC Id Locate(Id x, Id y, Id z) const { return x + Sizes.X * (y + Sizes.Y * (z - FirstHeld)); }
+  [[nodiscard]] BERTH_EXEC Id Locate(Id x, Id y, Id z) const {
+    return x + Sizes.X * (y + Sizes.Y * (z - FirstHeld));
+  }
 
   /// Of the whole volume.
   Id3 Sizes;

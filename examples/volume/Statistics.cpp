@@ -11,7 +11,9 @@ namespace {
 
 constexpr float Largest = std::numeric_limits<float>::max();
 
-BERTH_EXEC bool IsFinite(float value) { return fabsf(value) <= Largest; }
+BERTH_EXEC bool IsFinite(float value) {
+  return fabsf(value) <= Largest;
+}
 
 struct Range {
   double Sum = 0;
@@ -21,7 +23,9 @@ struct Range {
 };
 
 struct ToRange {
-  BERTH_EXEC Range operator()(float value) const { return IsFinite(value) ? Range{value, 1, value, value} : Range{}; }
+  BERTH_EXEC Range operator()(float value) const {
+    return IsFinite(value) ? Range{value, 1, value, value} : Range{};
+  }
 };
 
 struct Spread {
@@ -32,10 +36,12 @@ struct Spread {
 
 struct Merge {
   BERTH_EXEC Range operator()(const Range& one, const Range& other) const {
-    return {one.Sum + other.Sum, one.Count + other.Count, worklet::Minimum()(one.Least, other.Least), worklet::Maximum()(one.Most, other.Most)};
+    return {one.Sum + other.Sum, one.Count + other.Count,
+            worklet::Minimum()(one.Least, other.Least), worklet::Maximum()(one.Most, other.Most)};
   }
   BERTH_EXEC Spread operator()(const Spread& one, const Spread& other) const {
-    return {one.SquaredDeviations + other.SquaredDeviations, one.Gradients + other.Gradients, one.GradientCount + other.GradientCount};
+    return {one.SquaredDeviations + other.SquaredDeviations, one.Gradients + other.Gradients,
+            one.GradientCount + other.GradientCount};
   }
 };
 
@@ -64,7 +70,8 @@ struct ToSpread {
       const float* voxel = &voxels[Part.Locate(x, y, z)];
       const double alongX = Differentiate(voxel, x, Part.Sizes.X, 1) * InverseSpacing[0];
       const double alongY = Differentiate(voxel, y, Part.Sizes.Y, Part.Sizes.X) * InverseSpacing[1];
-      const double alongZ = Differentiate(voxel, z, Part.Sizes.Z, Part.GetLayerVoxels()) * InverseSpacing[2];
+      const double alongZ =
+          Differentiate(voxel, z, Part.Sizes.Z, Part.GetLayerVoxels()) * InverseSpacing[2];
       const double gradient = sqrt(alongX * alongX + alongY * alongY + alongZ * alongZ);
       if (IsFinite(*voxel)) {
         spread.SquaredDeviations += (*voxel - Mean) * (*voxel - Mean);
@@ -79,7 +86,9 @@ struct ToSpread {
 };
 
 worklet::Array<float> GetOwned(const Slab& slab) {
-  return slab.Voxels.Slice((slab.Part.FirstOwned - slab.Part.FirstHeld) * slab.Part.GetLayerVoxels(), slab.Part.GetOwnedVoxels());
+  return slab.Voxels.Slice((slab.Part.FirstOwned - slab.Part.FirstHeld) *
+                               slab.Part.GetLayerVoxels(),
+                           slab.Part.GetOwnedVoxels());
 }
 
 } // namespace
@@ -93,16 +102,24 @@ Statistics ComputeStatistics(const Slab& slab, const Team& team) {
   team.Maximum(ends);
   const double count = totals[1];
   if (count == 0) {
-    throw cont::ErrorBadValue("every voxel of the volume is NaN or infinite; check its type and byte order");
+    throw cont::ErrorBadValue(
+        "every voxel of the volume is NaN or infinite; check its type and byte order");
   }
 
   // A second pass, because a sum of squares loses the deviation of values that lie far from zero.
-  const ToSpread toSpread{part, totals[0] / count, {1 / slab.Spacing[0], 1 / slab.Spacing[1], 1 / slab.Spacing[2]}};
+  const ToSpread toSpread{
+      part, totals[0] / count, {1 / slab.Spacing[0], 1 / slab.Spacing[1], 1 / slab.Spacing[2]}};
   const Id runs = (part.EndOwned - part.FirstOwned + ToSpread::Run - 1) / ToSpread::Run;
-  const Spread spread = worklet::TransformReduce(part.GetLayerVoxels() * runs, Spread(), Merge(), toSpread, worklet::Read(slab.Voxels));
-  std::array sums{spread.SquaredDeviations, spread.Gradients, static_cast<double>(spread.GradientCount)};
+  const Spread spread = worklet::TransformReduce(part.GetLayerVoxels() * runs, Spread(), Merge(),
+                                                 toSpread, worklet::Read(slab.Voxels));
+  std::array sums{spread.SquaredDeviations, spread.Gradients,
+                  static_cast<double>(spread.GradientCount)};
   team.Sum(sums);
-  return {-ends[0], ends[1], toSpread.Mean, std::sqrt(sums[0] / count), sums[1] / std::max(sums[2], 1.0),
+  return {-ends[0],
+          ends[1],
+          toSpread.Mean,
+          std::sqrt(sums[0] / count),
+          sums[1] / std::max(sums[2], 1.0),
           part.GetLayerVoxels() * part.Sizes.Z - static_cast<Id>(count)};
 }
 
@@ -137,7 +154,8 @@ double FindThreshold(const Slab& slab, const Statistics& statistics, const Team&
     }
     const double lowerMean = belowMoment / below;
     const double upperMean = (allMoment - belowMoment) / (all - below);
-    const double variance = below * (all - below) * (upperMean - lowerMean) * (upperMean - lowerMean);
+    const double variance =
+        below * (all - below) * (upperMean - lowerMean) * (upperMean - lowerMean);
     if (variance > bestVariance) {
       bestVariance = variance;
       split = (lowerMean + upperMean + 1) / 2;

@@ -4,7 +4,8 @@
 
 namespace examples::volume {
 
-/// Of the whole volume. Voxels that are NaN or infinite, and gradients that touch them, are left out.
+/// Of the whole volume. Voxels that are NaN or infinite, and gradients that touch them, are left
+/// out.
 struct Statistics {
   double Minimum = 0;
   double Maximum = 0;

@@ -31,7 +31,9 @@ public:
   /// Lays each rank's picture over those of the lower ranks. Rank 0 gets the result.
   virtual void Composite(const worklet::Array<Rgba>& /*pixels*/) const {}
   /// Rank 0 gets every rank's text, in order.
-  [[nodiscard]] virtual std::vector<std::string> Gather(const std::string& text) const { return {text}; }
+  [[nodiscard]] virtual std::vector<std::string> Gather(const std::string& text) const {
+    return {text};
+  }
 };
 
 } // namespace examples::volume

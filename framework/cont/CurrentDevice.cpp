@@ -17,16 +17,21 @@ namespace {
 void RequireThisMachine(Device device) {
   const auto backends = DeviceRegistry::Get().GetConfigurations();
   if (std::ranges::find(backends, &Backdoor::GetBackend(device)) == backends.end()) {
-    throw ErrorDeviceUnavailable(fmt::format(
-        "{} comes from a snapshot, which never runs work; use a device of this machine", device.ToString()));
+    throw ErrorDeviceUnavailable(
+        fmt::format("{} comes from a snapshot, which never runs work; use a device of this machine",
+                    device.ToString()));
   }
 }
 
 } // namespace
 
-void SetDevice(std::string_view selector) { SetProcessDevice(ParseCall("SetDevice", selector)); }
+void SetDevice(std::string_view selector) {
+  SetProcessDevice(ParseCall("SetDevice", selector));
+}
 
-void BindCurrentThread() { std::ignore = Backdoor::BindThread(CurrentDevice()); }
+void BindCurrentThread() {
+  std::ignore = Backdoor::BindThread(CurrentDevice());
+}
 
 ScopedDevice::ScopedDevice(std::string_view selector) {
   LogResolution(ResolveDevice(WithProcessPlace(ParseCall("ScopedDevice", selector)),
@@ -42,7 +47,8 @@ ScopedDevice::ScopedDevice(Device device) {
 ScopedDevice::ScopedDevice(const Selection& selection) {
   const Plan& plan = *selection.Planned;
   RequireThisMachine(plan.Chosen);
-  LogResolution(ResolveDevice(plan.Wanted, DeviceRegistry::Get(), [this](Device device) { Enter(device); }));
+  LogResolution(
+      ResolveDevice(plan.Wanted, DeviceRegistry::Get(), [this](Device device) { Enter(device); }));
   ThreadScope.Threads = plan.Wanted.Threads.value_or(plan.CpuBudget);
 }
 

@@ -18,7 +18,9 @@ class Selection;
 }
 
 /// The current device's limits: a few loads, with no lock.
-[[nodiscard]] inline const DeviceLimits& CurrentLimits() { return CurrentDevice().GetLimits(); }
+[[nodiscard]] inline const DeviceLimits& CurrentLimits() {
+  return CurrentDevice().GetLimits();
+}
 
 /// Sets the process's device, from now on; a call under way keeps its own. A backend without an
 /// instance means the one that the process chose before, if it did.

@@ -21,6 +21,8 @@ DeviceRegistry::Register(std::unique_ptr<RuntimeDeviceConfigurationBase> backend
   return Add(std::move(backend));
 }
 
-const host::internal::Host& DeviceRegistry::GetHost() const { return host::internal::ThisHost(); }
+const host::internal::Host& DeviceRegistry::GetHost() const {
+  return host::internal::ThisHost();
+}
 
 } // namespace framework::cont

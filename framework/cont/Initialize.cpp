@@ -40,6 +40,8 @@ InitializeResult InitializeOrExit(int& argc, char** argv, const Request& default
   std::exit(exitCode);
 }
 
-bool IsInitialized() noexcept { return IsProcessInitialized(); }
+bool IsInitialized() noexcept {
+  return IsProcessInitialized();
+}
 
 } // namespace framework::cont

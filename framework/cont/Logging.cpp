@@ -73,7 +73,9 @@ std::optional<LogLevel> ParseLogLevel(std::string_view text) {
   return static_cast<LogLevel>(found - LogLevelNames.begin());
 }
 
-void SetLogLevel(LogLevel level) { Loggers::Get().Current()->set_level(ToSpdlog(level)); }
+void SetLogLevel(LogLevel level) {
+  Loggers::Get().Current()->set_level(ToSpdlog(level));
+}
 
 void AdoptRegisteredLogger() {
   const std::scoped_lock lock(Loggers::Get().Mutex);
@@ -81,8 +83,8 @@ void AdoptRegisteredLogger() {
 }
 
 void Log(LogLevel level, std::string_view message) {
-  Loggers::Get().Current()->log(ToSpdlog(level),
-                                spdlog::string_view_t(std::to_address(message.begin()), message.size()));
+  Loggers::Get().Current()->log(
+      ToSpdlog(level), spdlog::string_view_t(std::to_address(message.begin()), message.size()));
 }
 
 } // namespace internal

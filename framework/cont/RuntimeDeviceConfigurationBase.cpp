@@ -101,7 +101,8 @@ Code RuntimeDeviceConfigurationBase::GetThreads(Id& threads) const {
   if (Kind == BackendKind::Accelerator) {
     return Fail(Code::INVALID_FOR_DEVICE, Name, "GetThreads", NoThreadCount);
   }
-  threads = Kind == BackendKind::HostThreads ? std::min(GetRequestedThreads(), QueryMaxThreads()) : 1;
+  threads =
+      Kind == BackendKind::HostThreads ? std::min(GetRequestedThreads(), QueryMaxThreads()) : 1;
   return Code::SUCCESS;
 }
 
@@ -113,7 +114,8 @@ Code RuntimeDeviceConfigurationBase::GetMaxThreads(Id& threads) const {
   return Code::SUCCESS;
 }
 
-Code RuntimeDeviceConfigurationBase::GetProperties(Id instance, DeviceProperties& properties) const {
+Code RuntimeDeviceConfigurationBase::GetProperties(Id instance,
+                                                   DeviceProperties& properties) const {
   const auto device = FindDevice(instance, "GetProperties");
   if (!device) {
     return Code::OUT_OF_BOUNDS;
@@ -148,7 +150,9 @@ const std::string& RuntimeDeviceConfigurationBase::GetUnavailableReason() const 
   return GetCensus().Reason;
 }
 
-DeviceLimits RuntimeDeviceConfigurationBase::QueryLimits(Id /*instance*/) const { return {}; }
+DeviceLimits RuntimeDeviceConfigurationBase::QueryLimits(Id /*instance*/) const {
+  return {};
+}
 
 DeviceStatus RuntimeDeviceConfigurationBase::QueryStatus(Id /*instance*/) const {
   return {.Problem = "this backend does not report its free memory"};
@@ -158,13 +162,19 @@ std::optional<std::string> RuntimeDeviceConfigurationBase::FindObstacle(Id /*ins
   return std::nullopt;
 }
 
-std::optional<Id> RuntimeDeviceConfigurationBase::FindBoundInstance() const { return std::nullopt; }
+std::optional<Id> RuntimeDeviceConfigurationBase::FindBoundInstance() const {
+  return std::nullopt;
+}
 
-Id RuntimeDeviceConfigurationBase::QueryMaxThreads() const { return 1; }
+Id RuntimeDeviceConfigurationBase::QueryMaxThreads() const {
+  return 1;
+}
 
 void RuntimeDeviceConfigurationBase::Activate(Id /*instance*/) {}
 
-std::function<void()> RuntimeDeviceConfigurationBase::BindThread(Id /*instance*/) { return {}; }
+std::function<void()> RuntimeDeviceConfigurationBase::BindThread(Id /*instance*/) {
+  return {};
+}
 
 auto RuntimeDeviceConfigurationBase::GetCensus() const -> const Census& {
   if (Shared->IsCounted.load(std::memory_order_acquire)) {

@@ -8,13 +8,21 @@ namespace framework::cont {
 Selection::Selection(internal::Plan plan)
     : Planned(std::make_shared<const internal::Plan>(std::move(plan))) {}
 
-Device Selection::GetDevice() const noexcept { return Planned->Chosen; }
+Device Selection::GetDevice() const noexcept {
+  return Planned->Chosen;
+}
 
-Id Selection::GetThreads() const noexcept { return Planned->Threads; }
+Id Selection::GetThreads() const noexcept {
+  return Planned->Threads;
+}
 
-const std::vector<std::string>& Selection::GetReasons() const noexcept { return Planned->Reasons; }
+const std::vector<std::string>& Selection::GetReasons() const noexcept {
+  return Planned->Reasons;
+}
 
-Selection Resolve(const Request& request) { return Resolve(request, DeviceRegistry::Get()); }
+Selection Resolve(const Request& request) {
+  return Resolve(request, DeviceRegistry::Get());
+}
 
 Selection Resolve(const Request& request, const Inventory& inventory) {
   internal::Settings settings = internal::ParseSettings(request, {});

@@ -17,9 +17,13 @@ using namespace host::internal;
 
 namespace {
 
-std::optional<Id> FindCount(const JsonField& field) { return field.IfPresent(&JsonField::ToCount); }
+std::optional<Id> FindCount(const JsonField& field) {
+  return field.IfPresent(&JsonField::ToCount);
+}
 
-std::string FindText(const JsonField& field) { return field.IfPresent(&JsonField::ToString).value_or(""); }
+std::string FindText(const JsonField& field) {
+  return field.IfPresent(&JsonField::ToString).value_or("");
+}
 
 class HostRecord final : public Host {
 public:
@@ -29,8 +33,10 @@ public:
     Allowed.JobCpus = FindCount(host["job_cpus"]).value_or(Count(Allowed.Affinity));
     Allowed.Quota = {FindCount(host["quota_cpus"]), FindText(host["quota_source"])};
     Allowed.CpusPerTask = FindCount(host["cpus_per_task"]);
-    std::ranges::transform(host["packages"].ToListOrNone(), std::back_inserter(Shape.Packages), &JsonField::ToCpuSet);
-    std::ranges::transform(host["cores"].ToListOrNone(), std::back_inserter(Shape.Cores), &JsonField::ToCpuSet);
+    std::ranges::transform(host["packages"].ToListOrNone(), std::back_inserter(Shape.Packages),
+                           &JsonField::ToCpuSet);
+    std::ranges::transform(host["cores"].ToListOrNone(), std::back_inserter(Shape.Cores),
+                           &JsonField::ToCpuSet);
     for (const JsonField& backend : root["backends"].ToList()) {
       for (const JsonField& device : backend["devices"].ToList()) {
         if (const auto cpus = device["near_cpus"].IfPresent(&JsonField::ToCpuSet)) {
@@ -53,10 +59,13 @@ private:
 struct DeviceRecord {
   DeviceRecord(const std::string& backend, const JsonField& device)
       : Properties{device["name"].ToString(), FindText(device["uuid"]),
-                   device["pci_bus_id"].IfPresent(&JsonField::ToPciAddress), ReadDeviceDetails(backend, device)},
-        Status{FindCount(device["free_memory"]), FindCount(device["used_memory"]), FindCount(device["nvidia_smi_index"])},
+                   device["pci_bus_id"].IfPresent(&JsonField::ToPciAddress),
+                   ReadDeviceDetails(backend, device)},
+        Status{FindCount(device["free_memory"]), FindCount(device["used_memory"]),
+               FindCount(device["nvidia_smi_index"])},
         Obstacle(device["obstacle"].IfPresent(&JsonField::ToString)) {
-    Status.Problem = Status.FreeMemoryBytes ? "" : "the snapshot was taken without NVML, and lacks it";
+    Status.Problem =
+        Status.FreeMemoryBytes ? "" : "the snapshot was taken without NVML, and lacks it";
     const JsonField limits = device["limits"];
     for (const auto& field : NumberLimits) {
       Limits.*field.Member = FindCount(limits[field.Key]);
@@ -97,10 +106,12 @@ public:
       Records.emplace_back(GetDevice(), device);
     }
     if (backend["available"].ToBool() == Records.empty()) {
-      backend["available"].Reject(Records.empty() ? "false, since it lists no devices" : "true, since it lists devices");
+      backend["available"].Reject(Records.empty() ? "false, since it lists no devices"
+                                                  : "true, since it lists devices");
     }
     Recorded = {std::ssize(Records), FindText(backend["reason"]),
-                backend["faulty"].IfPresent(&JsonField::ToBool).value_or(false), FindText(backend["restriction"])};
+                backend["faulty"].IfPresent(&JsonField::ToBool).value_or(false),
+                FindText(backend["restriction"])};
   }
 
   /// A backend that the snapshot does not mention.
@@ -109,15 +120,23 @@ public:
         Recorded{.Reason = "the snapshot does not list this backend"} {}
 
 private:
-  [[nodiscard]] const DeviceRecord& At(Id instance) const { return Records[static_cast<std::size_t>(instance)]; }
+  [[nodiscard]] const DeviceRecord& At(Id instance) const {
+    return Records[static_cast<std::size_t>(instance)];
+  }
 
   [[nodiscard]] Census CountInstances() const override { return Recorded; }
-  [[nodiscard]] DeviceProperties QueryProperties(Id instance) const override { return At(instance).Properties; }
+  [[nodiscard]] DeviceProperties QueryProperties(Id instance) const override {
+    return At(instance).Properties;
+  }
   [[nodiscard]] DeviceLimits QueryLimits(Id instance) const override { return At(instance).Limits; }
   [[nodiscard]] DeviceStatus QueryStatus(Id instance) const override { return At(instance).Status; }
-  [[nodiscard]] std::optional<std::string> FindObstacle(Id instance) const override { return At(instance).Obstacle; }
+  [[nodiscard]] std::optional<std::string> FindObstacle(Id instance) const override {
+    return At(instance).Obstacle;
+  }
   [[nodiscard]] Id QueryMaxThreads() const override { return MaxThreads; }
-  void Activate(Id /*instance*/) override { throw ErrorDeviceUnavailable("a snapshot never runs work"); }
+  void Activate(Id /*instance*/) override {
+    throw ErrorDeviceUnavailable("a snapshot never runs work");
+  }
 
   std::vector<DeviceRecord> Records;
   Census Recorded;
@@ -130,14 +149,20 @@ Snapshot Snapshot::Load(const std::string& path) {
   const auto text = ReadFile(path, MaxJsonBytes + 1);
   if (!text) {
     const std::string cause = DescribeErrno();
-    throw ErrorBadValue(fmt::format("the snapshot {} cannot be read: {}. Save one with 'berth devices --json'.", Quote(path), cause));
+    throw ErrorBadValue(
+        fmt::format("the snapshot {} cannot be read: {}. Save one with 'berth devices --json'.",
+                    Quote(path), cause));
   }
   return {*text, "the snapshot " + Quote(path)};
 }
 
-Snapshot Snapshot::Parse(std::string_view json) { return {json, "the snapshot"}; }
+Snapshot Snapshot::Parse(std::string_view json) {
+  return {json, "the snapshot"};
+}
 
-std::string Snapshot::Record(const Inventory& inventory) { return Dump(InventoryToJson(inventory)); }
+std::string Snapshot::Record(const Inventory& inventory) {
+  return Dump(InventoryToJson(inventory));
+}
 
 Snapshot::Snapshot(std::string_view json, const std::string& name) {
   try {
@@ -155,12 +180,16 @@ Snapshot::Snapshot(std::string_view json, const std::string& name) {
       }
     }
   } catch (const ErrorBadValue& error) {
-    throw ErrorBadValue(fmt::format("{} cannot be used: {}. A snapshot is the saved output of 'berth devices --json'.", name, error.what()));
+    throw ErrorBadValue(fmt::format(
+        "{} cannot be used: {}. A snapshot is the saved output of 'berth devices --json'.", name,
+        error.what()));
   }
 }
 
 Snapshot::~Snapshot() = default;
 
-const Host& Snapshot::GetHost() const { return *RecordedHost; }
+const Host& Snapshot::GetHost() const {
+  return *RecordedHost;
+}
 
 } // namespace framework::cont

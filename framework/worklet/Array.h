@@ -17,7 +17,8 @@ namespace framework::worklet {
 /// Any number of threads may read at once; a write waits its turn. Any source may use this class.
 template <typename T>
 class Array {
-  static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !std::is_const_v<T>,
+  static_assert(std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> &&
+                    !std::is_const_v<T>,
                 "elements are moved between devices as bytes");
   static_assert(alignof(T) <= 128, "elements are aligned to at most 128 bytes");
 
@@ -27,9 +28,13 @@ public:
   /// `size` elements whose bytes are zero. No memory is taken until they are used.
   explicit Array(Id size) : Bytes(internal::CountBytes(size, sizeof(T))) {}
   /// `size` copies of `value`.
-  Array(Id size, const T& value) : Array(std::vector<T>(static_cast<std::size_t>(internal::CountBytes(size, sizeof(T)) / ElementBytes), value)) {}
+  Array(Id size, const T& value)
+      : Array(std::vector<T>(
+            static_cast<std::size_t>(internal::CountBytes(size, sizeof(T)) / ElementBytes),
+            value)) {}
   /// A copy of `values`, on the host.
-  explicit Array(std::span<const T> values) : Bytes(internal::Region::Copy(values.data(), std::ssize(values) * ElementBytes)) {}
+  explicit Array(std::span<const T> values)
+      : Bytes(internal::Region::Copy(values.data(), std::ssize(values) * ElementBytes)) {}
   /// A copy of `values`, on the host.
   Array(std::initializer_list<T> values) : Array(std::span(values.begin(), values.size())) {}
   /// Takes over the vector's memory.
@@ -47,16 +52,22 @@ public:
   [[nodiscard]] Id GetSize() const noexcept { return Bytes.GetBytes() / ElementBytes; }
 
   /// A handle to `count` of the same elements. It cannot be resized.
-  [[nodiscard]] Array Slice(Id first, Id count) const { return Array(Bytes.Slice(first, count, ElementBytes)); }
+  [[nodiscard]] Array Slice(Id first, Id count) const {
+    return Array(Bytes.Slice(first, count, ElementBytes));
+  }
 
   /// Drops the elements and their memory, and holds `size` zeros instead.
   void Reset(Id size = 0) const { Bytes.Reset(internal::CountBytes(size, sizeof(T))); }
 
   /// Replaces the elements, copying `values` straight to the current device.
-  void Assign(std::span<const T> values) const { Bytes.Assign(values.data(), std::ssize(values) * ElementBytes); }
+  void Assign(std::span<const T> values) const {
+    Bytes.Assign(values.data(), std::ssize(values) * ElementBytes);
+  }
 
   /// Copies the elements to `target`, which has exactly their size. Waits for queued writes.
-  void CopyTo(std::span<T> target) const { Bytes.CopyTo(target.data(), std::ssize(target) * ElementBytes); }
+  void CopyTo(std::span<T> target) const {
+    Bytes.CopyTo(target.data(), std::ssize(target) * ElementBytes);
+  }
 
   /// A copy of the elements. Waits for queued writes.
   [[nodiscard]] std::vector<T> ToVector() const {

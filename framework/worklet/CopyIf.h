@@ -15,7 +15,8 @@ inline namespace BERTH_FLAVOUR {
 template <typename T, typename Predicate>
 [[nodiscard]] Array<T> CopyIf(const Array<T>& input, const Predicate& keeps) {
   const Array<T> output;
-  internal::Call call("CopyIf", internal::CodeFor<Predicate>(), {internal::ToHold(Write(output)), internal::ToHold(Read(input))});
+  internal::Call call("CopyIf", internal::CodeFor<Predicate>(),
+                      {internal::ToHold(Write(output)), internal::ToHold(Read(input))});
   const Id count = input.GetSize();
   const T* const source = call.Open(Read(input)).GetData();
   if (count == 0) {
@@ -23,12 +24,14 @@ template <typename T, typename Predicate>
   }
 #if BERTH_COMPILES_KERNELS
   if (call.GetQueue() != nullptr) {
-    const Id kept = cuda::internal::CopyIf(call, count, source, call.OpenOutput(output, count), keeps);
+    const Id kept =
+        cuda::internal::CopyIf(call, count, source, call.OpenOutput(output, count), keeps);
     internal::Call::Truncate(output.GetRegion(), kept * Id{sizeof(T)});
     return output;
   }
 #endif
-  host::internal::CopyIf(call.StartOnHost(), count, source, keeps, [&](Id kept) { return call.OpenOutput(output, kept); });
+  host::internal::CopyIf(call.StartOnHost(), count, source, keeps,
+                         [&](Id kept) { return call.OpenOutput(output, kept); });
   call.Commit();
   return output;
 }

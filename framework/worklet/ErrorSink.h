@@ -29,7 +29,8 @@ public:
 #else
     const int wasRaised = std::atomic_ref(Record->IsRaised).exchange(1);
 #endif
-    for (unsigned at = 0; wasRaised == 0 && at + 1 < sizeof(Record->Message) && message[at] != '\0'; ++at) {
+    for (unsigned at = 0; wasRaised == 0 && at + 1 < sizeof(Record->Message) && message[at] != '\0';
+         ++at) {
       Record->Message[at] = message[at];
     }
   }

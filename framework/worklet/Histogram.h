@@ -17,7 +17,8 @@ template <typename T, typename BinOf>
 [[nodiscard]] Array<Id> Histogram(const Array<T>& input, Id bins, const BinOf& binOf) {
   internal::RequireBins(bins);
   const Array<Id> counts(bins);
-  internal::Call call("Histogram", internal::CodeFor<BinOf>(), {internal::ToHold(ReadWrite(counts)), internal::ToHold(Read(input))});
+  internal::Call call("Histogram", internal::CodeFor<BinOf>(),
+                      {internal::ToHold(ReadWrite(counts)), internal::ToHold(Read(input))});
   const Id count = input.GetSize();
   if (count == 0) {
     return counts;

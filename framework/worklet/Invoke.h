@@ -18,7 +18,8 @@ inline namespace BERTH_FLAVOUR {
 template <typename Index>
 struct RunInvoke {
   template <typename Worklet, typename... Views>
-  void operator()(Call& call, [[maybe_unused]] const LaunchHints& hints, const Worklet& worklet, Id3 range, Views... views) const {
+  void operator()(Call& call, [[maybe_unused]] const LaunchHints& hints, const Worklet& worklet,
+                  Id3 range, Views... views) const {
 #if BERTH_COMPILES_KERNELS
     if (call.GetQueue() != nullptr) {
       cuda::internal::Invoke<Index>(call, hints, worklet, range, views...);
@@ -39,7 +40,8 @@ template <typename Worklet, internal::IndexRange Range, typename... Ts>
 void Invoke(const LaunchHints& hints, const Worklet& worklet, Range range, Access<Ts>... arrays) {
   static_assert(sizeof...(Ts) <= internal::Call::MostArrays, "Invoke takes at most 32 arrays");
   using Index = internal::IndexOf<Range>;
-  internal::Call call(internal::NameOf<Worklet>(), internal::CodeFor<Worklet>(), {internal::ToHold(arrays)...});
+  internal::Call call(internal::NameOf<Worklet>(), internal::CodeFor<Worklet>(),
+                      {internal::ToHold(arrays)...});
   call.RequireApart({internal::ToHold(arrays)...});
   const Id3 extent = internal::ToExtent(range);
   if (call.CountIndices(extent) == 0) {
@@ -47,14 +49,15 @@ void Invoke(const LaunchHints& hints, const Worklet& worklet, Range range, Acces
   }
   const std::tuple<View<Ts>...> views{call.Open(arrays)...};
   internal::SupplySink<Index, View<Ts>...>(call, worklet, [&](const auto& work) {
-    std::apply(internal::RunInvoke<Index>(), std::tuple_cat(std::tie(call, hints, work, extent), views));
+    std::apply(internal::RunInvoke<Index>(),
+               std::tuple_cat(std::tie(call, hints, work, extent), views));
   });
 }
 
-/// Calls `worklet(index, views...)` once for each index of `range`, in any order and all at once, on
-/// the current device. `range` is a count, an `Id2` or an `Id3`, and `index` an `Id`, `Id2` or `Id3`.
-/// Each array comes through `Read`, `Write` or `ReadWrite`, and none that is written overlaps
-/// another. On a GPU, the work is only queued.
+/// Calls `worklet(index, views...)` once for each index of `range`, in any order and all at once,
+/// on the current device. `range` is a count, an `Id2` or an `Id3`, and `index` an `Id`, `Id2` or
+/// `Id3`. Each array comes through `Read`, `Write` or `ReadWrite`, and none that is written
+/// overlaps another. On a GPU, the work is only queued.
 template <typename Worklet, internal::IndexRange Range, typename... Ts>
 void Invoke(const Worklet& worklet, Range range, Access<Ts>... arrays) {
   Invoke(LaunchHints(), worklet, range, arrays...);

@@ -16,7 +16,8 @@ inline namespace BERTH_FLAVOUR {
 
 struct RunMap {
   template <typename Worklet, typename Out, typename... Ins>
-  void operator()(Call& call, const Worklet& worklet, Id count, Out* output, const Ins*... inputs) const {
+  void operator()(Call& call, const Worklet& worklet, Id count, Out* output,
+                  const Ins*... inputs) const {
 #if BERTH_COMPILES_KERNELS
     if (call.GetQueue() != nullptr) {
       cuda::internal::Map(call, worklet, count, output, inputs...);
@@ -36,7 +37,8 @@ inline namespace BERTH_FLAVOUR {
 /// The inputs have one size, and `output` may be one of them. On a GPU, the work is only queued.
 template <typename Worklet, typename Out, typename... Ins>
 void Map(const Worklet& worklet, const Array<Out>& output, const Array<Ins>&... inputs) {
-  static_assert(sizeof...(Ins) > 0 && sizeof...(Ins) < internal::Call::MostArrays, "Map takes 1 to 31 inputs");
+  static_assert(sizeof...(Ins) > 0 && sizeof...(Ins) < internal::Call::MostArrays,
+                "Map takes 1 to 31 inputs");
   internal::Call call(internal::NameOf<Worklet>(), internal::CodeFor<Worklet>(),
                       {internal::ToHold(Write(output)), internal::ToHold(Read(inputs))...});
   call.RequireSameSize({inputs.GetSize()...});

@@ -13,7 +13,8 @@ namespace internal {
 inline namespace BERTH_FLAVOUR {
 
 template <typename T, typename Source, typename Operator>
-T ReduceSource(Call& call, Id count, const Source& source, const T& initial, const Operator& combine) {
+T ReduceSource(Call& call, Id count, const Source& source, const T& initial,
+               const Operator& combine) {
   if (count == 0) {
     return initial;
   }
@@ -38,24 +39,34 @@ template <typename Element, typename T, typename Operator = std::plus<>>
 [[nodiscard]] T Reduce(const Array<Element>& input, T initial, const Operator& combine = {}) {
   internal::Call call("Reduce", internal::CodeFor<Operator>(), {internal::ToHold(Read(input))});
   const View<const Element> view = call.Open(Read(input));
-  return internal::ReduceSource(call, view.GetSize(), internal::Elements<T, Element>{view.GetData()}, initial, combine);
+  return internal::ReduceSource(call, view.GetSize(),
+                                internal::Elements<T, Element>{view.GetData()}, initial, combine);
 }
 
 /// The same for `transform(element)`, with no array in between.
 template <typename Element, typename T, typename Operator, typename Transform>
-[[nodiscard]] T TransformReduce(const Array<Element>& input, T initial, const Operator& combine, const Transform& transform) {
-  internal::Call call(internal::NameOf<Transform>(), internal::CodeFor<Transform>(), {internal::ToHold(Read(input))});
+[[nodiscard]] T TransformReduce(const Array<Element>& input, T initial, const Operator& combine,
+                                const Transform& transform) {
+  internal::Call call(internal::NameOf<Transform>(), internal::CodeFor<Transform>(),
+                      {internal::ToHold(Read(input))});
   const View<const Element> view = call.Open(Read(input));
-  return internal::ReduceSource(call, view.GetSize(), internal::Transformed<T, Element, Transform>{view.GetData(), transform}, initial, combine);
+  return internal::ReduceSource(
+      call, view.GetSize(), internal::Transformed<T, Element, Transform>{view.GetData(), transform},
+      initial, combine);
 }
 
 /// The same for `worklet(index, views...)`, for each index from 0 to `count`. Each array comes
 /// through `Read`.
 template <typename T, typename Operator, typename Worklet, typename... Ts>
-[[nodiscard]] T TransformReduce(Id count, T initial, const Operator& combine, const Worklet& worklet, Access<const Ts>... arrays) {
-  static_assert(sizeof...(Ts) <= internal::Call::MostArrays, "TransformReduce takes at most 32 arrays");
-  internal::Call call(internal::NameOf<Worklet>(), internal::CodeFor<Worklet>(), {internal::ToHold(arrays)...});
-  return internal::ReduceSource(call, call.CountIndices({count, 1, 1}), internal::Compute<T>(worklet, call.Open(arrays)...), initial, combine);
+[[nodiscard]] T TransformReduce(Id count, T initial, const Operator& combine,
+                                const Worklet& worklet, Access<const Ts>... arrays) {
+  static_assert(sizeof...(Ts) <= internal::Call::MostArrays,
+                "TransformReduce takes at most 32 arrays");
+  internal::Call call(internal::NameOf<Worklet>(), internal::CodeFor<Worklet>(),
+                      {internal::ToHold(arrays)...});
+  return internal::ReduceSource(call, call.CountIndices({count, 1, 1}),
+                                internal::Compute<T>(worklet, call.Open(arrays)...), initial,
+                                combine);
 }
 
 } // namespace BERTH_FLAVOUR

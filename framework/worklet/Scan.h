@@ -13,8 +13,10 @@ namespace internal {
 inline namespace BERTH_FLAVOUR {
 
 template <bool IsInclusive, typename Out, typename In, typename Operator>
-void Scan(const Array<Out>& output, const Array<In>& input, std::optional<RunningType<Operator, Out>> initial, const Operator& combine) {
-  Call call(IsInclusive ? "InclusiveScan" : "ExclusiveScan", CodeFor<Operator>(), {ToHold(Write(output)), ToHold(Read(input))});
+void Scan(const Array<Out>& output, const Array<In>& input,
+          std::optional<RunningType<Operator, Out>> initial, const Operator& combine) {
+  Call call(IsInclusive ? "InclusiveScan" : "ExclusiveScan", CodeFor<Operator>(),
+            {ToHold(Write(output)), ToHold(Read(input))});
   call.RequireApartOrSame(output.GetRegion(), input.GetRegion());
   const Id count = input.GetSize();
   const Elements<RunningType<Operator, Out>, In> source{call.Open(Read(input)).GetData()};
@@ -24,11 +26,13 @@ void Scan(const Array<Out>& output, const Array<In>& input, std::optional<Runnin
   }
 #if BERTH_COMPILES_KERNELS
   if (call.GetQueue() != nullptr) {
-    cuda::internal::Scan<IsInclusive>(call, count, source, target, initial, CloseForScan<Out>(combine));
+    cuda::internal::Scan<IsInclusive>(call, count, source, target, initial,
+                                      CloseForScan<Out>(combine));
     return;
   }
 #endif
-  host::internal::Scan<IsInclusive, IsSum<Operator, Out>>(call.StartOnHost(), count, source, target, initial, CloseForScan<Out>(combine));
+  host::internal::Scan<IsInclusive, IsSum<Operator, Out>>(call.StartOnHost(), count, source, target,
+                                                          initial, CloseForScan<Out>(combine));
 }
 
 } // namespace BERTH_FLAVOUR
@@ -45,7 +49,8 @@ void InclusiveScan(const Array<Out>& output, const Array<In>& input, const Opera
 
 /// The same for `initial` and `input[0]` to `input[i - 1]`.
 template <typename Out, typename In, typename Operator = std::plus<>>
-void ExclusiveScan(const Array<Out>& output, const Array<In>& input, std::type_identity_t<Out> initial = {}, const Operator& combine = {}) {
+void ExclusiveScan(const Array<Out>& output, const Array<In>& input,
+                   std::type_identity_t<Out> initial = {}, const Operator& combine = {}) {
   internal::Scan<false>(output, input, initial, combine);
 }
 

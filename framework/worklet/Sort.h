@@ -31,7 +31,8 @@ void Sort(const Array<Key>& keys, const Compare& compare = {}) {
 /// The same, moving each value with its key. Equal keys keep their order.
 template <typename Key, typename Value, typename Compare = std::less<>>
 void SortByKey(const Array<Key>& keys, const Array<Value>& values, const Compare& compare = {}) {
-  const std::initializer_list holds{internal::ToHold(ReadWrite(keys)), internal::ToHold(ReadWrite(values))};
+  const std::initializer_list holds{internal::ToHold(ReadWrite(keys)),
+                                    internal::ToHold(ReadWrite(values))};
   internal::Call call("SortByKey", internal::CodeFor<Compare>(), holds);
   call.RequireSameSize({keys.GetSize(), values.GetSize()});
   call.RequireApart(holds);

@@ -25,8 +25,10 @@ public:
     requires(std::is_arithmetic_v<T> && sizeof(T) >= 4 && sizeof(T) <= 8 && !std::is_const_v<T>)
   {
 #ifdef __CUDA_ARCH__
-    using Native = std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, unsigned long long, T>;
-    return static_cast<T>(atomicAdd(reinterpret_cast<Native*>(Data + index), static_cast<Native>(value)));
+    using Native =
+        std::conditional_t<std::is_integral_v<T> && sizeof(T) == 8, unsigned long long, T>;
+    return static_cast<T>(
+        atomicAdd(reinterpret_cast<Native*>(Data + index), static_cast<Native>(value)));
 #else
     return std::atomic_ref(Data[index]).fetch_add(value, std::memory_order_relaxed);
 #endif

@@ -28,7 +28,9 @@ protected:
   }
 };
 
-INSTANTIATE_TEST_SUITE_P(On, Conformance, testing::Values("serial", "tbb", "cuda", "standin", "toy"), support::NameByBackend);
+INSTANTIATE_TEST_SUITE_P(On, Conformance,
+                         testing::Values("serial", "tbb", "cuda", "standin", "toy"),
+                         support::NameByBackend);
 
 TEST_P(Conformance, AnInstanceOutOfRangeIsRefusedAndChangesNothing) {
   if (auto* backend = Start()) {
@@ -44,7 +46,8 @@ TEST_P(Conformance, AnInstanceOutOfRangeIsRefusedAndChangesNothing) {
       EXPECT_EQ(backend->GetLimits(instance, limits), Code::OUT_OF_BOUNDS);
     }
     Id instance = -1;
-    EXPECT_EQ(std::async([&] { return backend->GetDeviceInstance(instance); }).get(), Code::SUCCESS);
+    EXPECT_EQ(std::async([&] { return backend->GetDeviceInstance(instance); }).get(),
+              Code::SUCCESS);
     EXPECT_EQ(instance, chosen);
   }
 }
@@ -70,7 +73,8 @@ TEST_P(Conformance, ItIsSelectableOnEveryThread) {
 TEST_P(Conformance, ThreadsAreSetOrRefused) {
   if (auto* backend = Start()) {
     EXPECT_EQ(backend->SetThreads(-1), Code::INVALID_VALUE);
-    EXPECT_EQ(backend->SetThreads(1), GetParam() == "tbb" ? Code::SUCCESS : Code::INVALID_FOR_DEVICE);
+    EXPECT_EQ(backend->SetThreads(1),
+              GetParam() == "tbb" ? Code::SUCCESS : Code::INVALID_FOR_DEVICE);
     const bool isHost = GetParam() == "tbb" || GetParam() == "serial";
     Id threads = -7;
     EXPECT_EQ(backend->GetThreads(threads), isHost ? Code::SUCCESS : Code::INVALID_FOR_DEVICE);

@@ -45,17 +45,22 @@ TEST(Registry, ABackendIsUntouchedUntilItIsNeeded) {
 
 TEST(Registry, AMalformedOrTakenNameIsRefused) {
   for (const char* name : {"cuda", "any", "Toy", "a:b", "a,b", "", "1st"}) {
-    EXPECT_ERROR(cont::ErrorBadValue, cont::DeviceRegistry::Get().Register(std::make_unique<Toy>(name)), name, "name");
+    EXPECT_ERROR(cont::ErrorBadValue,
+                 cont::DeviceRegistry::Get().Register(std::make_unique<Toy>(name)), name, "name");
   }
-  EXPECT_ERROR(cont::ErrorBadValue, cont::DeviceRegistry::Get().GetConfiguration("sreial"), "did you mean 'serial'");
+  EXPECT_ERROR(cont::ErrorBadValue, cont::DeviceRegistry::Get().GetConfiguration("sreial"),
+               "did you mean 'serial'");
 }
 
 TEST(Registry, DevicesAreValuesThatCanBeSearched) {
   IN_FRESH_PROCESS();
   Toy::Register();
   const auto& registry = cont::DeviceRegistry::Get();
-  EXPECT_EQ(registry.FindDevice([](cont::Device device) { return device.GetLimits().MemoryBytes == 1002; }), registry.GetDevice("TOY", 2));
-  EXPECT_EQ(registry.FindDevice([](cont::Device device) { return device.GetBackend() == "none"; }), std::nullopt);
+  EXPECT_EQ(registry.FindDevice(
+                [](cont::Device device) { return device.GetLimits().MemoryBytes == 1002; }),
+            registry.GetDevice("TOY", 2));
+  EXPECT_EQ(registry.FindDevice([](cont::Device device) { return device.GetBackend() == "none"; }),
+            std::nullopt);
   EXPECT_ERROR(cont::ErrorDeviceUnavailable, registry.GetDevice("toy", 4), "toy:4", "4 devices");
 }
 
@@ -72,7 +77,8 @@ TEST(Logging, AFailedCallGoesToTheApplicationsLogger) {
   IN_FRESH_PROCESS();
   const auto* defaultLogger = spdlog::default_logger_raw();
   std::ostringstream log;
-  cont::SetLogger(std::make_shared<spdlog::logger>("app", std::make_shared<spdlog::sinks::ostream_sink_mt>(log)));
+  cont::SetLogger(std::make_shared<spdlog::logger>(
+      "app", std::make_shared<spdlog::sinks::ostream_sink_mt>(log)));
   cont::Initialize({.Device = "serial"});
   EXPECT_EQ(log.str(), "");
   EXPECT_EQ(Toy::Register().SetDeviceInstance(3), Code::NOT_APPLIED);
@@ -84,7 +90,8 @@ TEST(Logging, AFailedCallGoesToTheApplicationsLogger) {
 TEST(Logging, ALoggerRegisteredAsBerthIsAdoptedWithTheRequestedLevel) {
   IN_FRESH_PROCESS();
   std::ostringstream log;
-  spdlog::register_logger(std::make_shared<spdlog::logger>("berth", std::make_shared<spdlog::sinks::ostream_sink_mt>(log)));
+  spdlog::register_logger(std::make_shared<spdlog::logger>(
+      "berth", std::make_shared<spdlog::sinks::ostream_sink_mt>(log)));
   cont::Initialize({.Device = "serial", .LogLevel = "DEBUG"});
   EXPECT_TRUE(Mentions(log.str(), {"[debug]", "serial:0 is chosen"}));
   EXPECT_EQ(spdlog::default_logger()->level(), spdlog::level::info);

@@ -8,9 +8,13 @@ namespace {
 
 using support::Toy;
 
-std::string Current() { return cont::CurrentDevice().ToString(); }
+std::string Current() {
+  return cont::CurrentDevice().ToString();
+}
 
-std::string CurrentOnAnotherThread() { return std::async(std::launch::async, Current).get(); }
+std::string CurrentOnAnotherThread() {
+  return std::async(std::launch::async, Current).get();
+}
 
 class CommandLine {
 public:
@@ -21,7 +25,9 @@ public:
     Words.push_back(nullptr);
   }
 
-  cont::InitializeResult Initialize(const cont::Request& defaults = {}) { return cont::Initialize(Count, Words.data(), defaults); }
+  cont::InitializeResult Initialize(const cont::Request& defaults = {}) {
+    return cont::Initialize(Count, Words.data(), defaults);
+  }
 
   [[nodiscard]] std::vector<std::string> Left() const {
     EXPECT_EQ(Words[static_cast<std::size_t>(Count)], nullptr);
@@ -35,12 +41,14 @@ private:
 
 TEST(Initialize, TakesOnlyItsOwnFlags) {
   IN_FRESH_PROCESS();
-  CommandLine line{"app", "a", "--device", "tbb", "--devices=2", "--device=serial", "-device=x", "--", "--device=cuda"};
+  CommandLine line{"app",       "a",  "--device",     "tbb", "--devices=2", "--device=serial",
+                   "-device=x", "--", "--device=cuda"};
   EXPECT_FALSE(cont::IsInitialized());
   line.Initialize();
   EXPECT_TRUE(cont::IsInitialized());
   EXPECT_EQ(Current(), "serial:0");
-  EXPECT_EQ(line.Left(), (std::vector<std::string>{"app", "a", "--devices=2", "-device=x", "--", "--device=cuda"}));
+  EXPECT_EQ(line.Left(), (std::vector<std::string>{"app", "a", "--devices=2", "-device=x", "--",
+                                                   "--device=cuda"}));
 }
 
 TEST(Initialize, APrefixLeavesThePlainFlagsToTheProgram) {
@@ -59,7 +67,8 @@ TEST(Initialize, AcceptsNoArgumentsAtAll) {
 
 TEST(Initialize, ReportsTheSwitchesAndStillAppliesTheDevice) {
   IN_FRESH_PROCESS();
-  const auto result = CommandLine{"app", "--list-devices", "--device=serial", "--device-help"}.Initialize();
+  const auto result =
+      CommandLine{"app", "--list-devices", "--device=serial", "--device-help"}.Initialize();
   EXPECT_TRUE(result.ListRequested && result.HelpRequested);
   EXPECT_TRUE(support::Mentions(result.Text, {"serial:0", "BERTH_NUM_THREADS"}));
   EXPECT_EQ(Current(), "serial:0");
@@ -97,7 +106,8 @@ TEST(Initialize, AProgramMayGiveItsOwnRank) {
   Toy::Register();
   cont::Initialize({.Device = "toy", .Rank = cont::LocalRank{6, 8}});
   EXPECT_EQ(Current(), "toy:2");
-  EXPECT_ERROR(cont::ErrorBadValue, cont::Initialize({.Rank = cont::LocalRank{4, 4}}), "Request.Rank");
+  EXPECT_ERROR(cont::ErrorBadValue, cont::Initialize({.Rank = cont::LocalRank{4, 4}}),
+               "Request.Rank");
 }
 
 TEST(Scope, NestsRestoresAndStaysOnItsThread) {
@@ -113,7 +123,8 @@ TEST(Scope, NestsRestoresAndStaysOnItsThread) {
       cont::SetDevice("toy:2");
       EXPECT_EQ(Current(), "toy:1");
     }
-    EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::ScopedDevice("toy:3"), "ScopedDevice(\"toy:3\")");
+    EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::ScopedDevice("toy:3"),
+                 "ScopedDevice(\"toy:3\")");
     EXPECT_EQ(Current(), "serial:0");
   }
   EXPECT_EQ(Current(), "toy:2");

@@ -19,14 +19,16 @@ Instance MakeInstance() {
   case 1:
     return static_cast<Policy>(*rc::gen::resize(100, rc::gen::inRange(0, 4)));
   case 2:
-    return cont::PciAddress{*rc::gen::arbitrary<std::uint32_t>(), *rc::gen::arbitrary<std::uint8_t>(),
-                            *rc::gen::inRange<std::uint8_t>(0, 32), *rc::gen::inRange<std::uint8_t>(0, 8)};
+    return cont::PciAddress{
+        *rc::gen::arbitrary<std::uint32_t>(), *rc::gen::arbitrary<std::uint8_t>(),
+        *rc::gen::inRange<std::uint8_t>(0, 32), *rc::gen::inRange<std::uint8_t>(0, 8)};
   case 3: {
     std::string uuid = "xxxxxxxx-xxxx-xxxx-xxxx-xxxxxxxxxxxx";
     for (char& digit : uuid) {
       digit = digit == 'x' ? *rc::gen::elementOf(std::string("0123456789abcdef")) : digit;
     }
-    return UuidPrefix{*rc::gen::element<std::string>("GPU-", "MIG-") + uuid.substr(0, *rc::gen::inRange<std::size_t>(1, 37))};
+    return UuidPrefix{*rc::gen::element<std::string>("GPU-", "MIG-") +
+                      uuid.substr(0, *rc::gen::inRange<std::size_t>(1, 37))};
   }
   default:
     return {};
@@ -37,7 +39,8 @@ TEST(Property, AnySelectorPrintsAndParsesBackToItself) {
   EXPECT_TRUE(rc::check([] {
     Selector selector(*rc::gen::inRange<std::size_t>(1, 8));
     for (Choice& choice : selector) {
-      choice = {*rc::gen::element<std::string>("cuda", "tbb", "any", "gpu", "my_fpga-2"), MakeInstance()};
+      choice = {*rc::gen::element<std::string>("cuda", "tbb", "any", "gpu", "my_fpga-2"),
+                MakeInstance()};
     }
     RC_ASSERT(ParseSelector(ToString(selector)) == selector);
   }));
@@ -50,13 +53,18 @@ TEST(Property, ForAnyRanksAndGpusLoadsDifferByAtMostOne) {
     const auto selector = *rc::gen::element<std::string>("any", "cuda", "cuda:rank", "cuda:near");
     std::string devices;
     for (Id gpu = 0; gpu < gpus; ++gpu) {
-      devices += std::string(gpu > 0 ? "," : "") + R"({"name": "GPU", "id": "cuda:)" + std::to_string(gpu) + "\"}";
+      devices += std::string(gpu > 0 ? "," : "") + R"({"name": "GPU", "id": "cuda:)" +
+                 std::to_string(gpu) + "\"}";
     }
-    const auto machine = cont::Snapshot::Parse(R"({"schema": 1, "backends": [{"name": "cuda", "available": true, "devices": [)" + devices + "]}]}");
+    const auto machine = cont::Snapshot::Parse(
+        R"({"schema": 1, "backends": [{"name": "cuda", "available": true, "devices": [)" + devices +
+        "]}]}");
     std::vector<Id> loads(static_cast<std::size_t>(gpus));
     for (Id rank = 0; rank < ranks; ++rank) {
-      const cont::Request request{.Device = selector, .Rank = cont::LocalRank{rank, ranks}, .UseEnvironment = false};
-      ++loads.at(static_cast<std::size_t>(cont::Resolve(request, machine).GetDevice().GetInstance()));
+      const cont::Request request{
+          .Device = selector, .Rank = cont::LocalRank{rank, ranks}, .UseEnvironment = false};
+      ++loads.at(
+          static_cast<std::size_t>(cont::Resolve(request, machine).GetDevice().GetInstance()));
     }
     RC_ASSERT(std::ranges::max(loads) - std::ranges::min(loads) <= 1);
   }));

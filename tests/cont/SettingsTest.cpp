@@ -9,12 +9,17 @@ namespace {
 
 using namespace cont::internal;
 
-Settings Parse(std::vector<const char*> words, const Environment::Variables& variables = {}, const cont::Request& defaults = {}) {
+Settings Parse(std::vector<const char*> words, const Environment::Variables& variables = {},
+               const cont::Request& defaults = {}) {
   words.insert(words.begin(), "app");
-  return ParseSettings(ParseArguments(static_cast<int>(words.size()), const_cast<char**>(words.data()), ""), defaults, Environment(variables));
+  return ParseSettings(
+      ParseArguments(static_cast<int>(words.size()), const_cast<char**>(words.data()), ""),
+      defaults, Environment(variables));
 }
 
-std::string Choices(const std::vector<const char*>& words, const Environment::Variables& variables = {}, const cont::Request& defaults = {}) {
+std::string Choices(const std::vector<const char*>& words,
+                    const Environment::Variables& variables = {},
+                    const cont::Request& defaults = {}) {
   return ToString(Parse(words, variables, defaults).Choices);
 }
 
@@ -26,12 +31,18 @@ TEST(Settings, FlagBeatsVariableWhichBeatsDefault) {
 }
 
 TEST(Settings, AnOverriddenValueIsNotParsed) {
-  EXPECT_EQ(Parse({"--device=::", "--device=tbb", "--num-threads", "3"}, {{"BERTH_DEVICE", "::"}, {"BERTH_NUM_THREADS", "x"}}).Threads, 3);
+  EXPECT_EQ(Parse({"--device=::", "--device=tbb", "--num-threads", "3"},
+                  {{"BERTH_DEVICE", "::"}, {"BERTH_NUM_THREADS", "x"}})
+                .Threads,
+            3);
 }
 
 TEST(Settings, AnEmptyVariableIsUnset) {
   for (const char* empty : {"", " ", "\r", "\"\""}) {
-    EXPECT_EQ(Choices({}, {{"BERTH_DEVICE", empty}, {"BERTH_NUM_THREADS", empty}, {"BERTH_DEVICE_INSTANCE", empty}}), "any");
+    EXPECT_EQ(Choices({}, {{"BERTH_DEVICE", empty},
+                           {"BERTH_NUM_THREADS", empty},
+                           {"BERTH_DEVICE_INSTANCE", empty}}),
+              "any");
   }
 }
 
@@ -47,19 +58,24 @@ TEST(Settings, AnInstanceGoesWhereTheSelectorNamesNone) {
   EXPECT_EQ(Choices({"--device=cuda:1"}, {{"BERTH_DEVICE_INSTANCE", "junk"}}), "cuda:1");
   EXPECT_EQ(Choices({"--device=cuda:1,tbb"}, {{"BERTH_DEVICE_INSTANCE", "0"}}), "cuda:1,tbb");
   EXPECT_EQ(Choices({"--device-instance=0"}, {{"BERTH_DEVICE", "cuda:1"}}), "cuda:0");
-  EXPECT_ERROR(cont::ErrorBadValue, Parse({"--device=cuda:1", "--device-instance=0"}), "--device=cuda:1", "--device-instance=0");
+  EXPECT_ERROR(cont::ErrorBadValue, Parse({"--device=cuda:1", "--device-instance=0"}),
+               "--device=cuda:1", "--device-instance=0");
   EXPECT_ERROR(cont::ErrorBadValue, Parse({"--device=cuda,tbb", "--device-instance=0"}), "list");
 }
 
 TEST(Settings, AMalformedValueIsNamedWithItsSource) {
-  for (const char* flag : {"--device=", "--device=cuda:", "--device=cuda:-1", "--device=cuda:1x", "--device=cuda:+1", "--device=cuda,",
-                           "--device=serial,cuda:x", "--device=cuda:99999999999999999999", "--device=cuda:gpu-", "--device=cuda:4e:20.0",
-                           "--device=1", "--num-threads=-1", "--num-threads=1.5", "--num-threads=1,000", "--device-instance=x",
-                           "--device-log-level=loud", "--device-bind=far", "--list-devices=1", "--device"}) {
+  for (const char* flag :
+       {"--device=", "--device=cuda:", "--device=cuda:-1", "--device=cuda:1x", "--device=cuda:+1",
+        "--device=cuda,", "--device=serial,cuda:x", "--device=cuda:99999999999999999999",
+        "--device=cuda:gpu-", "--device=cuda:4e:20.0", "--device=1", "--num-threads=-1",
+        "--num-threads=1.5", "--num-threads=1,000", "--device-instance=x",
+        "--device-log-level=loud", "--device-bind=far", "--list-devices=1", "--device"}) {
     EXPECT_ERROR(cont::ErrorBadValue, Parse({flag}), flag);
   }
-  EXPECT_ERROR(cont::ErrorBadValue, Parse({"--device", "--num-threads=2"}), "--device needs a value");
-  EXPECT_ERROR(cont::ErrorBadValue, Parse({}, {{"BERTH_DEVICE", "\x1b[2J{}"}}), "BERTH_DEVICE=\\x1b[2J{}");
+  EXPECT_ERROR(cont::ErrorBadValue, Parse({"--device", "--num-threads=2"}),
+               "--device needs a value");
+  EXPECT_ERROR(cont::ErrorBadValue, Parse({}, {{"BERTH_DEVICE", "\x1b[2J{}"}}),
+               "BERTH_DEVICE=\\x1b[2J{}");
 }
 
 TEST(Settings, ASelectorHasAtMost4096Bytes) {
@@ -76,7 +92,8 @@ TEST(Selector, TakesPciAddressesAsToolsPrintThem) {
 
 TEST(Text, OnlyValidPrintableCharactersPassUnescaped) {
   EXPECT_EQ(Printable("gr\xc3\xbcn \xf0\x9f\x9a\x80"), "gr\xc3\xbcn \xf0\x9f\x9a\x80");
-  EXPECT_EQ(Printable("\n\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x82"), R"(\x0a\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x82)");
+  EXPECT_EQ(Printable("\n\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x82"),
+            R"(\x0a\x7f\xc2\x9b\xc0\xaf\xed\xa0\x80\xe2\x82)");
 }
 
 TEST(Text, NumbersAreTheSameInEveryLocale) {

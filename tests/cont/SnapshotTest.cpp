@@ -12,7 +12,9 @@ using cont::Snapshot;
 using nlohmann::json;
 
 /// Recorded on a real H100 by the first release. It must open in every later one.
-std::string Recorded() { return support::ReadText(support::TestDirectory() / "data/h100-snapshot-schema-1.json"); }
+std::string Recorded() {
+  return support::ReadText(support::TestDirectory() / "data/h100-snapshot-schema-1.json");
+}
 
 std::string Edited(const char* pointer, const json& value) {
   json document = json::parse(Recorded());
@@ -43,17 +45,22 @@ TEST(Snapshot, AnswersAnAuthorsQuestionsInAnyBuild) {
 
 TEST(Snapshot, NeverRunsWork) {
   const Snapshot machine = Snapshot::Parse(Recorded());
-  EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::ScopedDevice(machine.GetDevice("serial", 0)), "snapshot");
-  EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::ScopedDevice(cont::Resolve({}, machine)), "snapshot");
-  EXPECT_EQ(machine.GetConfiguration("cuda").SetDeviceInstance(0), cont::RuntimeDeviceConfigReturnCode::NOT_APPLIED);
+  EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::ScopedDevice(machine.GetDevice("serial", 0)),
+               "snapshot");
+  EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::ScopedDevice(cont::Resolve({}, machine)),
+               "snapshot");
+  EXPECT_EQ(machine.GetConfiguration("cuda").SetDeviceInstance(0),
+            cont::RuntimeDeviceConfigReturnCode::NOT_APPLIED);
 }
 
 TEST(Snapshot, ReadsTheSameWithABomCrlfOtherKeyOrderAndUnknownKeys) {
   std::string saved = "\xef\xbb\xbf";
-  for (const char letter : json::parse(Edited("/backends/0/devices/0/attributes/FUTURE", 1)).dump(1)) {
+  for (const char letter :
+       json::parse(Edited("/backends/0/devices/0/attributes/FUTURE", 1)).dump(1)) {
     saved += letter == '\n' ? std::string("\r\n") : std::string(1, letter);
   }
-  EXPECT_EQ(Snapshot::Record(Snapshot::Parse(saved)), Snapshot::Record(Snapshot::Parse(Recorded())));
+  EXPECT_EQ(Snapshot::Record(Snapshot::Parse(saved)),
+            Snapshot::Record(Snapshot::Parse(Recorded())));
 }
 
 TEST(Snapshot, EveryTruncationIsCalledOne) {
@@ -79,7 +86,9 @@ TEST(Snapshot, AMistypedValueIsNamedByItsPath) {
       {"/host/affinity", "0-4000000000", "host.affinity"}};
   for (const auto& [pointer, value, cause] : cases) {
     const std::string text = Edited(pointer, value);
-    EXPECT_TRUE(support::Mentions(support::MessageOf<cont::ErrorBadValue>([&] { std::ignore = Snapshot::Parse(text); }), {cause}));
+    EXPECT_TRUE(support::Mentions(
+        support::MessageOf<cont::ErrorBadValue>([&] { std::ignore = Snapshot::Parse(text); }),
+        {cause}));
   }
 }
 

@@ -8,7 +8,9 @@ using namespace standin;
 
 namespace {
 
-CUctx_st& At(CUdevice device) { return Driver::Get().Contexts[static_cast<std::size_t>(device)]; }
+CUctx_st& At(CUdevice device) {
+  return Driver::Get().Contexts[static_cast<std::size_t>(device)];
+}
 
 } // namespace
 
@@ -31,7 +33,8 @@ CUresult cuDeviceGet(CUdevice* device, int ordinal) {
 
 CUresult cuDeviceGetName(char* name, int length, CUdevice device) {
   STANDIN_ENTER(device)
-  std::snprintf(name, static_cast<std::size_t>(length), "Stand-in sm_%d", At(device).Device.Has.Get("cc", 90));
+  std::snprintf(name, static_cast<std::size_t>(length), "Stand-in sm_%d",
+                At(device).Device.Has.Get("cc", 90));
   return CUDA_SUCCESS;
 }
 
@@ -61,13 +64,14 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
     return CUDA_ERROR_INVALID_VALUE;
   }
   const Gpu& gpu = At(device).Device;
-  const std::map<int, int> own{{CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu.Has.Get("cc", 90) / 10},
-                               {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu.Has.Get("cc", 90) % 10},
-                               {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu.Has.Get("mode", 0)},
-                               {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, gpu.Has.Get("pools", 1)},
-                               {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, gpu.Has.Get("domain", 0)},
-                               {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, gpu.GetBus()},
-                               {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0}};
+  const std::map<int, int> own{
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu.Has.Get("cc", 90) / 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu.Has.Get("cc", 90) % 10},
+      {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu.Has.Get("mode", 0)},
+      {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, gpu.Has.Get("pools", 1)},
+      {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, gpu.Has.Get("domain", 0)},
+      {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, gpu.GetBus()},
+      {CU_DEVICE_ATTRIBUTE_PCI_DEVICE_ID, 0}};
   *value = (own.contains(number) ? own : Driver::Get().H100Attributes).at(number);
   return CUDA_SUCCESS;
 }
@@ -81,7 +85,8 @@ CUresult cuDeviceCanAccessPeer(int* canAccess, CUdevice device, CUdevice peer) {
 
 CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   STANDIN_ENTER(device)
-  if (At(device).Device.Has.Get("taken", 0) != 0 || At(device).Device.Has.Get("mode", 0) == CU_COMPUTEMODE_PROHIBITED) {
+  if (At(device).Device.Has.Get("taken", 0) != 0 ||
+      At(device).Device.Has.Get("mode", 0) == CU_COMPUTEMODE_PROHIBITED) {
     return CUDA_ERROR_DEVICE_UNAVAILABLE;
   }
   if (At(device).References++ == 0) {

@@ -54,7 +54,9 @@ void Entry::Begin(const char* call, int gpu) {
 
 namespace {
 
-[[gnu::constructor]] void NoteLoading() { Record("load", -1); }
+[[gnu::constructor]] void NoteLoading() {
+  Record("load", -1);
+}
 
 /// As a real driver does: it stops at the first entry that names no GPU, and refuses a repeat.
 CUresult FindVisible(std::vector<CUctx_st>& visible) {
@@ -63,13 +65,15 @@ CUresult FindVisible(std::vector<CUctx_st>& visible) {
   std::istringstream entries(list != nullptr ? list : "0,1,2,3,4,5,6,7,8,9,10,11,12,13,14,15");
   for (std::string entry; std::getline(entries >> std::ws, entry, ',');) {
     const auto gpu = std::ranges::find_if(gpus, [&](const Gpu& candidate) {
-      return std::isdigit(entry[0]) != 0 ? std::stoi(entry) == candidate.Number
-                                         : entry.size() > 4 && candidate.GetUuid().starts_with(entry);
+      return std::isdigit(entry[0]) != 0
+                 ? std::stoi(entry) == candidate.Number
+                 : entry.size() > 4 && candidate.GetUuid().starts_with(entry);
     });
     if (gpu == gpus.end()) {
       break;
     }
-    if (std::ranges::any_of(visible, [&](const CUctx_st& seen) { return seen.Device.Number == gpu->Number; })) {
+    if (std::ranges::any_of(
+            visible, [&](const CUctx_st& seen) { return seen.Device.Number == gpu->Number; })) {
       return CUDA_ERROR_INVALID_DEVICE;
     }
     visible.push_back({*gpu});
@@ -84,7 +88,8 @@ CUresult FindVisible(std::vector<CUctx_st>& visible) {
 std::map<int, int> ReadH100Attributes() {
   Dl_info self{};
   dladdr(reinterpret_cast<void*>(&NoteLoading), &self);
-  std::ifstream file(std::filesystem::path(self.dli_fname).parent_path() / "../data/h100-attributes.txt");
+  std::ifstream file(std::filesystem::path(self.dli_fname).parent_path() /
+                     "../data/h100-attributes.txt");
   std::map<int, int> attributes;
   for (int number = 0, value = 0; file >> number >> value;) {
     attributes[number] = value;
@@ -126,7 +131,8 @@ CUresult cuGetErrorName(CUresult status, const char** name) {
   if (Driver::Get().Has.Get("init", 0) == CUDA_ERROR_STUB_LIBRARY) {
     return CUDA_ERROR_STUB_LIBRARY;
   }
-  *name = status == CUDA_ERROR_ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS" : "CUDA_ERROR_OF_THE_STAND_IN";
+  *name = status == CUDA_ERROR_ILLEGAL_ADDRESS ? "CUDA_ERROR_ILLEGAL_ADDRESS"
+                                               : "CUDA_ERROR_OF_THE_STAND_IN";
   return CUDA_SUCCESS;
 }
 
@@ -137,7 +143,9 @@ long StandInFailAfter(long calls) {
 }
 
 /// As if a kernel had faulted on the current GPU.
-long StandInFault(long status) { return std::exchange(Current->Fault, static_cast<CUresult>(status)); }
+long StandInFault(long status) {
+  return std::exchange(Current->Fault, static_cast<CUresult>(status));
+}
 
 long StandInUsedBytes(long ordinal) {
   const std::scoped_lock lock(Driver::Get().Mutex);
@@ -145,7 +153,9 @@ long StandInUsedBytes(long ordinal) {
 }
 
 /// The number of the GPU whose context this thread has, or -1.
-long StandInBoundGpu(long /*unused*/) { return Current != nullptr ? Current->Device.Number : -1; }
+long StandInBoundGpu(long /*unused*/) {
+  return Current != nullptr ? Current->Device.Number : -1;
+}
 
 /// What another library's cudaSetDevice does.
 long StandInSetDevice(long ordinal) {

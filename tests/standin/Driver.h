@@ -1,7 +1,7 @@
 #pragma once
 
-// The state of the stand-in libcuda.so.1. It is stricter than a real driver: a call that could crash
-// one, or that uses a resource of another GPU than the current, ends the process.
+// The state of the stand-in libcuda.so.1. It is stricter than a real driver: a call that could
+// crash one, or that uses a resource of another GPU than the current, ends the process.
 
 #include "Machine.h"
 
@@ -64,8 +64,8 @@ private:
 
 } // namespace standin
 
-#define STANDIN_ENTER(...) \
-  const standin::Entry entry(static_cast<const char*>(__func__) __VA_OPT__(, ) __VA_ARGS__); \
-  if (entry.Status != CUDA_SUCCESS) { \
-    return entry.Status; \
+#define STANDIN_ENTER(...)                                                                         \
+  const standin::Entry entry(static_cast<const char*>(__func__) __VA_OPT__(, ) __VA_ARGS__);       \
+  if (entry.Status != CUDA_SUCCESS) {                                                              \
+    return entry.Status;                                                                           \
   }

@@ -27,7 +27,8 @@ class Settings {
 public:
   explicit Settings(const std::string& text) {
     std::istringstream stream(text);
-    for (std::string key, value; std::getline(stream, key, '=') && std::getline(stream, value, ',');) {
+    for (std::string key, value;
+         std::getline(stream, key, '=') && std::getline(stream, value, ',');) {
       Values[key] = std::stoll(value);
     }
   }
@@ -36,7 +37,9 @@ public:
     const auto found = Values.find(key);
     return found != Values.end() ? found->second : otherwise;
   }
-  [[nodiscard]] int Get(const std::string& key, int otherwise) const { return static_cast<int>(GetLong(key, otherwise)); }
+  [[nodiscard]] int Get(const std::string& key, int otherwise) const {
+    return static_cast<int>(GetLong(key, otherwise));
+  }
 
 private:
   std::map<std::string, long long> Values;
@@ -52,7 +55,9 @@ struct Gpu {
   [[nodiscard]] long long GetMemory() const { return Has.GetLong("memory", 85017493504); }
 
   /// Every byte is a0 plus its number; a slice's are b0 plus it.
-  [[nodiscard]] int GetUuidByte(bool ofParent) const { return (IsSlice() && !ofParent ? 0xb0 : 0xa0) + Number; }
+  [[nodiscard]] int GetUuidByte(bool ofParent) const {
+    return (IsSlice() && !ofParent ? 0xb0 : 0xa0) + Number;
+  }
 
   [[nodiscard]] std::string GetUuid() const {
     std::ostringstream text;
@@ -76,7 +81,9 @@ inline std::vector<Gpu> ReadGpus() {
   return gpus;
 }
 
-inline Settings ReadDriver() { return Settings(GetVariable("STANDIN_DRIVER")); }
+inline Settings ReadDriver() {
+  return Settings(GetVariable("STANDIN_DRIVER"));
+}
 
 inline void Record(const char* call, int gpu) {
   if (std::FILE* log = std::fopen(GetVariable("STANDIN_LOG").c_str(), "a")) {

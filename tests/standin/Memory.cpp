@@ -15,7 +15,8 @@ template <typename Handle>
 CUresult Create(Handle* handle, std::size_t bytes = 1, bool isDeviceMemory = false) {
   void* memory = std::malloc(bytes);
   std::memset(memory, 0xcd, bytes); // Nothing may rely on fresh memory being zero.
-  Driver::Get().Resources[reinterpret_cast<std::uintptr_t>(memory)] = {Current, bytes, isDeviceMemory};
+  Driver::Get().Resources[reinterpret_cast<std::uintptr_t>(memory)] = {Current, bytes,
+                                                                       isDeviceMemory};
   *handle = reinterpret_cast<Handle>(memory);
   return CUDA_SUCCESS;
 }
@@ -31,11 +32,14 @@ const Resource* Find(std::uintptr_t address, std::size_t bytes) {
 }
 
 template <typename Handle>
-void* Require(Handle handle, std::size_t bytes = 1, CUcontext owner = Current, Where where = Where::current()) {
-  const auto address = reinterpret_cast<std::uintptr_t>(reinterpret_cast<void*>(handle)); // NOLINT(performance-no-int-to-ptr)
+void* Require(Handle handle, std::size_t bytes = 1, CUcontext owner = Current,
+              Where where = Where::current()) {
+  const auto address = reinterpret_cast<std::uintptr_t>(
+      reinterpret_cast<void*>(handle)); // NOLINT(performance-no-int-to-ptr)
   const Resource* resource = Find(address, bytes);
   if (resource == nullptr || resource->Owner != owner) {
-    Die(where.function_name(), "the resource does not exist, is too small, or belongs to another GPU");
+    Die(where.function_name(),
+        "the resource does not exist, is too small, or belongs to another GPU");
   }
   return reinterpret_cast<void*>(address); // NOLINT(performance-no-int-to-ptr)
 }
@@ -81,13 +85,14 @@ CUresult Touch(const void* handle) {
 } // namespace
 
 // Defines a driver function that works in the current context, and returns `result`.
-#define STANDIN_FUNCTION(name, parameters, result) \
-  CUresult name parameters { \
-    STANDIN_ENTER() \
-    return result; \
+#define STANDIN_FUNCTION(name, parameters, result)                                                 \
+  CUresult name parameters {                                                                       \
+    STANDIN_ENTER()                                                                                \
+    return result;                                                                                 \
   }
 
-// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name, readability-named-parameter)
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name,
+// readability-named-parameter)
 // clang-format off
 extern "C" {
 STANDIN_FUNCTION(cuStreamCreate, (CUstream* stream, unsigned), Create(stream))
@@ -130,8 +135,11 @@ CUresult cuMemGetInfo(std::size_t* free, std::size_t* total) {
 
 CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
   STANDIN_ENTER()
-  *static_cast<cuuint64_t*>(value) = Current->UsedBytes + (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ? Current->CachedBytes : 0);
+  *static_cast<cuuint64_t*>(value) =
+      Current->UsedBytes +
+      (attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT ? Current->CachedBytes : 0);
   return Touch(pool);
 }
 }
-// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name, readability-named-parameter)
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name,
+// readability-named-parameter)

@@ -24,7 +24,9 @@ int nvmlInit_v2() {
   return standin::ReadDriver().Get("nvml", 0);
 }
 
-const char* nvmlErrorString(int status) { return status == NoPermission ? "Insufficient Permissions" : "Stand-in error"; }
+const char* nvmlErrorString(int status) {
+  return status == NoPermission ? "Insufficient Permissions" : "Stand-in error";
+}
 
 int nvmlDeviceGetHandleByUUID(const char* uuid, const Gpu** device) {
   const auto found = std::ranges::find(GetGpus(), uuid, &Gpu::GetUuid);
@@ -36,10 +38,13 @@ int nvmlDeviceGetHandleByUUID(const char* uuid, const Gpu** device) {
 }
 
 /// A slice's parent is closed to a job that was given only the slice.
-int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(const Gpu* /*slice*/, const Gpu** /*parent*/) { return NoPermission; }
+int nvmlDeviceGetDeviceHandleFromMigDeviceHandle(const Gpu* /*slice*/, const Gpu** /*parent*/) {
+  return NoPermission;
+}
 
 int nvmlDeviceGetIndex(const Gpu* device, unsigned* index) {
-  *index = static_cast<unsigned>(std::ranges::count_if(GetGpus(), [&](const Gpu& other) { return other.GetBus() < device->GetBus(); }));
+  *index = static_cast<unsigned>(std::ranges::count_if(
+      GetGpus(), [&](const Gpu& other) { return other.GetBus() < device->GetBus(); }));
   return 0;
 }
 

@@ -32,11 +32,13 @@ private:
   std::optional<cont::ScopedDevice> Scope;
 };
 
-inline std::string NameByBackend(const testing::TestParamInfo<std::string>& info) { return info.param; }
+inline std::string NameByBackend(const testing::TestParamInfo<std::string>& info) {
+  return info.param;
+}
 
 } // namespace support
 
-#define ON_BACKENDS(Suite, ...) \
-  using Suite = support::OnBackend; \
+#define ON_BACKENDS(Suite, ...)                                                                    \
+  using Suite = support::OnBackend;                                                                \
   INSTANTIATE_TEST_SUITE_P(On, Suite, testing::Values(__VA_ARGS__), support::NameByBackend)
 #define ON_EVERY_BACKEND(Suite) ON_BACKENDS(Suite, "serial", "tbb", "cuda")

@@ -61,7 +61,8 @@ std::string WriteText(const std::filesystem::path& path, const std::string& text
 /// Whether `text` holds all of `parts`.
 testing::AssertionResult Mentions(const std::string& text, const std::vector<std::string>& parts);
 /// Whether a program ended with that code, and its standard error holds all of `parts`.
-testing::AssertionResult Fails(const Outcome& outcome, int exitCode, const std::vector<std::string>& parts);
+testing::AssertionResult Fails(const Outcome& outcome, int exitCode,
+                               const std::vector<std::string>& parts);
 /// Whether it succeeded, printed exactly that line, and warned of nothing.
 testing::AssertionResult Prints(const Outcome& outcome, const std::string& line);
 
@@ -79,9 +80,10 @@ std::string MessageOf(Action action) {
 } // namespace support
 
 /// Starts a test that changes the process's state, or needs its own environment.
-#define IN_FRESH_PROCESS(...) \
-  if (!support::IsFreshProcess(__VA_ARGS__)) \
+#define IN_FRESH_PROCESS(...)                                                                      \
+  if (!support::IsFreshProcess(__VA_ARGS__))                                                       \
   return
 
-#define EXPECT_ERROR(Error, statement, ...) \
-  EXPECT_TRUE(support::Mentions(support::MessageOf<Error>([&] { static_cast<void>(statement); }), {__VA_ARGS__}))
+#define EXPECT_ERROR(Error, statement, ...)                                                        \
+  EXPECT_TRUE(support::Mentions(support::MessageOf<Error>([&] { static_cast<void>(statement); }),  \
+                                {__VA_ARGS__}))

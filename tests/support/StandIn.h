@@ -11,7 +11,8 @@ namespace support {
 inline const std::string FourGpus = "cc=90 cc=90 cc=90 cc=90";
 
 /// The variables that put the stand-in in a program's way, with a fresh log and fresh claims.
-Variables StandIn(const std::string& gpus = FourGpus, const Variables& more = {}, const std::string& driver = "");
+Variables StandIn(const std::string& gpus = FourGpus, const Variables& more = {},
+                  const std::string& driver = "");
 /// The same, but `library` ("driver" or "nvml") fails to load.
 Variables StandInWithout(const std::string& library, const std::string& gpus = FourGpus);
 
@@ -22,7 +23,9 @@ std::set<int> Contexts(const Variables& machine = {});
 
 /// Calls one of the functions at the end of tests/standin/Driver.cpp.
 long AskStandIn(const char* function, long argument = 0);
-inline long BoundGpu() { return AskStandIn("StandInBoundGpu"); }
+inline long BoundGpu() {
+  return AskStandIn("StandInBoundGpu");
+}
 
 /// An hwloc file of a machine with a package and a NUMA node for each entry of `buses`, which lists
 /// the PCI buses of that node's GPUs. Nodes have `cpusPerNode` CPUs each, numbered in order.

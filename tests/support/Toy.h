@@ -14,7 +14,9 @@ class Toy final : public cont::RuntimeDeviceConfigurationBase {
 public:
   explicit Toy(const std::string& name = "toy") : RuntimeDeviceConfigurationBase(name) {}
 
-  static Toy& Register() { return dynamic_cast<Toy&>(cont::DeviceRegistry::Get().Register(std::make_unique<Toy>())); }
+  static Toy& Register() {
+    return dynamic_cast<Toy&>(cont::DeviceRegistry::Get().Register(std::make_unique<Toy>()));
+  }
 
   mutable std::atomic<int> Counts = 0;
   mutable std::atomic<int> PropertyQueries = 0;

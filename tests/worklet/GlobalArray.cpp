@@ -1,4 +1,5 @@
-// A program that uses Berth from static constructors and destructors. It prints nothing if all is well.
+// A program that uses Berth from static constructors and destructors. It prints nothing if all is
+// well.
 
 #include <framework/cont/CurrentDevice.h>
 #include <framework/worklet/Array.h>

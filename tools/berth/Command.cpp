@@ -12,7 +12,9 @@ using namespace cont::internal;
 
 void Session::AddReportOptions(CLI::App& command) {
   command.add_flag("--json", Json, "Print JSON");
-  command.add_option("--snapshot", SnapshotPath, "Use the saved output of 'berth devices --json' in place of this machine")
+  command
+      .add_option("--snapshot", SnapshotPath,
+                  "Use the saved output of 'berth devices --json' in place of this machine")
       ->type_name("FILE");
 }
 
@@ -25,7 +27,8 @@ const cont::Inventory& Session::GetInventory() {
     return cont::DeviceRegistry::Get();
   }
   if (!Recorded) {
-    Recorded.reset(new cont::Snapshot(cont::Snapshot::Load(*SnapshotPath))); // NOLINT(modernize-make-unique): it cannot move
+    Recorded.reset(new cont::Snapshot(
+        cont::Snapshot::Load(*SnapshotPath))); // NOLINT(modernize-make-unique): it cannot move
   }
   return *Recorded;
 }
@@ -55,7 +58,10 @@ cont::Device Session::FindSubject(const cont::Request& defaults) {
       throw;
     }
     try {
-      return ListCandidates(inventory.GetConfiguration(first.Backend), first.Which, settings, inventory.GetHost()).front().Which;
+      return ListCandidates(inventory.GetConfiguration(first.Backend), first.Which, settings,
+                            inventory.GetHost())
+          .front()
+          .Which;
     } catch (const cont::Error&) {
       throw cont::ErrorDeviceUnavailable(unavailable.what());
     }
@@ -67,7 +73,8 @@ CLI::Option* AddCount(CLI::App& command, const std::string& flag, Id& value, Id 
   const auto parse = [flag, &value, least, most](const std::string& text) {
     const auto count = ParseCount(Trim(text));
     if (!count || *count < least || *count > most) {
-      throw cont::ErrorBadValue(fmt::format("{}={}: give a whole number from {} to {}", flag, Excerpt(text), least, most));
+      throw cont::ErrorBadValue(fmt::format("{}={}: give a whole number from {} to {}", flag,
+                                            Excerpt(text), least, most));
     }
     value = *count;
   };

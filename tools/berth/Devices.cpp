@@ -11,7 +11,8 @@ void AddDevices(CLI::App& app, Session& session) {
   command->callback([&session] {
     std::ignore = session.GetSettings(); // A malformed flag is an error here too.
     const cont::Inventory& inventory = session.GetInventory();
-    fmt::print("{}", session.WantsJson() ? cont::Snapshot::Record(inventory) : cont::internal::DescribeInventory(inventory));
+    fmt::print("{}", session.WantsJson() ? cont::Snapshot::Record(inventory)
+                                         : cont::internal::DescribeInventory(inventory));
   });
 }
 

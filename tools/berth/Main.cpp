@@ -16,7 +16,8 @@ using namespace cont::internal;
 
 void Run(int argc, char** argv) {
   const Arguments arguments = ParseArguments(argc, argv, "");
-  if (const std::string text = AnswerSwitches(arguments, "", cont::DeviceRegistry::Get()); !text.empty()) {
+  if (const std::string text = AnswerSwitches(arguments, "", cont::DeviceRegistry::Get());
+      !text.empty()) {
     fmt::print("{}", text);
     return;
   }

@@ -21,12 +21,14 @@ void Print(Session& session, const Kernel& kernel) {
   const cont::Device device = session.FindSubject({.Device = "cuda"});
   if (device.GetBackend() != "cuda") {
     throw cont::ErrorDeviceUnavailable(fmt::format(
-        "{} has no occupancy; name a GPU with --device, or give a --snapshot that has one", device.ToString()));
+        "{} has no occupancy; name a GPU with --device, or give a --snapshot that has one",
+        device.ToString()));
   }
   const cont::cuda::Device gpu(device);
   const cont::cuda::Properties& properties = gpu.GetCudaProperties();
   const cont::cuda::KernelResources resources{kernel.Registers};
-  const auto occupancy = ComputeOccupancy(properties, resources, kernel.Threads, kernel.SharedBytes);
+  const auto occupancy =
+      ComputeOccupancy(properties, resources, kernel.Threads, kernel.SharedBytes);
   if (session.WantsJson()) {
     fmt::print("{}", Dump({{"device", device.ToString()},
                            {"blocks_per_multiprocessor", occupancy.BlocksPerMultiprocessor},
@@ -38,7 +40,8 @@ void Print(Session& session, const Kernel& kernel) {
               {"blocks per multiprocessor", std::to_string(occupancy.BlocksPerMultiprocessor)},
               {"occupancy", fmt::format("{:.3g}%", occupancy.Fraction * 100)},
               {"limited by", std::string(GetName(occupancy.LimitedBy))}};
-  if (const auto problem = CheckLaunch(properties, resources, {1, 1, 1}, {kernel.Threads, 1, 1}, kernel.SharedBytes)) {
+  if (const auto problem = CheckLaunch(properties, resources, {1, 1, 1}, {kernel.Threads, 1, 1},
+                                       kernel.SharedBytes)) {
     table.push_back({"cannot launch", *problem});
   }
   fmt::print("{}", FormatTable(table));
@@ -47,13 +50,15 @@ void Print(Session& session, const Kernel& kernel) {
 } // namespace
 
 void AddOccupancy(CLI::App& app, Session& session) {
-  CLI::App* command = app.add_subcommand("occupancy", "Count a kernel's resident blocks, and say what limits them");
+  CLI::App* command =
+      app.add_subcommand("occupancy", "Count a kernel's resident blocks, and say what limits them");
   session.AddReportOptions(*command);
   constexpr Id most = std::numeric_limits<int>::max();
   const auto kernel = std::make_shared<Kernel>();
   AddCount(*command, "--registers", kernel->Registers, 0, most, "Registers per thread")->required();
   AddCount(*command, "--threads", kernel->Threads, 1, most, "Threads per block")->required();
-  AddCount(*command, "--shared", kernel->SharedBytes, 0, most, "Dynamic shared bytes per block, opt-in assumed (default: 0)");
+  AddCount(*command, "--shared", kernel->SharedBytes, 0, most,
+           "Dynamic shared bytes per block, opt-in assumed (default: 0)");
   command->callback([&session, kernel] { Print(session, *kernel); });
 }
 

@@ -31,7 +31,8 @@ struct Change {
 void ProbeIfExclusive([[maybe_unused]] cont::Device device) {
 #if BERTH_HAS_CUDA
   if (device.GetBackend() == "cuda" &&
-      cont::cuda::Device(device).GetAttribute(cont::cuda::Attribute::ComputeMode) == CU_COMPUTEMODE_EXCLUSIVE_PROCESS) {
+      cont::cuda::Device(device).GetAttribute(cont::cuda::Attribute::ComputeMode) ==
+          CU_COMPUTEMODE_EXCLUSIVE_PROCESS) {
     cont::cuda::internal::Context::Get(device.GetInstance()).Probe();
   }
 #endif
@@ -51,9 +52,11 @@ std::vector<Change> ListChanges(const Plan& plan, bool keepsVisible) {
   const bool isGpu = plan.Chosen.GetBackend() == "cuda";
   std::vector<Change> changes;
   if (isGpu || !keepsVisible) {
-    changes.push_back({"CUDA_VISIBLE_DEVICES", isGpu ? ListVisible(plan.Chosen, keepsVisible) : ""});
+    changes.push_back(
+        {"CUDA_VISIBLE_DEVICES", isGpu ? ListVisible(plan.Chosen, keepsVisible) : ""});
   }
-  changes.push_back({std::string(DeviceOption.Variable), isGpu ? "cuda:0" : plan.Chosen.ToString()});
+  changes.push_back(
+      {std::string(DeviceOption.Variable), isGpu ? "cuda:0" : plan.Chosen.ToString()});
   changes.push_back({std::string(InstanceOption.Variable), std::nullopt});
   changes.push_back({std::string(ThreadsOption.Variable), std::to_string(plan.Threads)});
   if (!Environment().Find("OMP_NUM_THREADS")) {
@@ -81,7 +84,8 @@ private:
   int ExitCode;
 };
 
-[[noreturn]] void Become(std::vector<char*> program, const Plan& plan, const std::vector<Change>& changes) {
+[[noreturn]] void Become(std::vector<char*> program, const Plan& plan,
+                         const std::vector<Change>& changes) {
   for (const auto& [name, value] : changes) {
     if ((value ? setenv(name.c_str(), value->c_str(), 1) : unsetenv(name.c_str())) != 0) {
       throw cont::Error(fmt::format("cannot set {}: {}", name, DescribeErrno()));
@@ -100,17 +104,23 @@ private:
 } // namespace
 
 void AddRun(CLI::App& app, Session& session, std::vector<char*> program) {
-  CLI::App* command = app.add_subcommand("run", "Become a program, placed on the chosen device: berth run [flags] -- PROGRAM ...");
-  const CLI::Option* keep = command->add_flag("--keep-visible")->description("Put the chosen GPU first, and hide none");
-  const CLI::Option* dry = command->add_flag("--dry-run")->description("Print what would be set, and run nothing");
+  CLI::App* command = app.add_subcommand(
+      "run", "Become a program, placed on the chosen device: berth run [flags] -- PROGRAM ...");
+  const CLI::Option* keep =
+      command->add_flag("--keep-visible")->description("Put the chosen GPU first, and hide none");
+  const CLI::Option* dry =
+      command->add_flag("--dry-run")->description("Print what would be set, and run nothing");
   command->allow_extras();
   command->callback([&session, command, keep, dry, program = std::move(program)] {
     const bool isDry = dry->count() > 0;
     if (const auto extras = command->remaining(); !extras.empty() || (program.empty() && !isDry)) {
-      throw cont::ErrorBadValue(fmt::format("{}; write: berth run [flags] -- PROGRAM ...",
-                                            extras.empty() ? "no program is given" : Quote(extras.front()) + " is not a flag of 'berth run'"));
+      throw cont::ErrorBadValue(
+          fmt::format("{}; write: berth run [flags] -- PROGRAM ...",
+                      extras.empty() ? "no program is given"
+                                     : Quote(extras.front()) + " is not a flag of 'berth run'"));
     }
-    const Plan plan = MakePlan(session.GetSettings(), cont::DeviceRegistry::Get(), isDry ? Commit() : ProbeIfExclusive);
+    const Plan plan = MakePlan(session.GetSettings(), cont::DeviceRegistry::Get(),
+                               isDry ? Commit() : ProbeIfExclusive);
     LogResolution(plan);
     const std::vector<Change> changes = ListChanges(plan, keep->count() > 0);
     if (isDry) {

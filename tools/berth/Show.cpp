@@ -14,8 +14,9 @@ void AddShow(CLI::App& app, Session& session) {
   const CLI::Option* all = command->add_flag("--all")->description("Add every driver attribute");
   command->callback([&session, all] {
     const cont::Device device = session.FindSubject();
-    fmt::print("{}", session.WantsJson() ? Dump(DeviceToJson(device, session.GetInventory()))
-                                         : DescribeDevice(device, all->count() > 0 ? Detail::All : Detail::Usual));
+    fmt::print("{}", session.WantsJson()
+                         ? Dump(DeviceToJson(device, session.GetInventory()))
+                         : DescribeDevice(device, all->count() > 0 ? Detail::All : Detail::Usual));
   });
 }
 

@@ -10,23 +10,29 @@ namespace framework::cont::cuda {
 namespace {
 
 constexpr std::array<AttributeInfo, internal::AttributeCount> Table{{
-#define BERTH_ATTRIBUTE(number, name, cudaName, kind, unit) {Attribute::name, #cudaName, AttributeKind::kind, AttributeUnit::unit},
+#define BERTH_ATTRIBUTE(number, name, cudaName, kind, unit)                                        \
+  {Attribute::name, #cudaName, AttributeKind::kind, AttributeUnit::unit},
 #include <framework/cont/cuda/internal/Attributes.def>
 #undef BERTH_ATTRIBUTE
 }};
 
-static_assert(std::ranges::all_of(Table, [](const AttributeInfo& row) {
-  return static_cast<int>(row.Which) == &row - Table.data() + 1;
-}), "an attribute's number is its place in the table");
+static_assert(std::ranges::all_of(Table,
+                                  [](const AttributeInfo& row) {
+                                    return static_cast<int>(row.Which) == &row - Table.data() + 1;
+                                  }),
+              "an attribute's number is its place in the table");
 
 } // namespace
 
-std::span<const AttributeInfo> GetAttributes() noexcept { return Table; }
+std::span<const AttributeInfo> GetAttributes() noexcept {
+  return Table;
+}
 
 const AttributeInfo& GetInfo(Attribute attribute) {
   const std::size_t index = internal::ToIndex(attribute);
   if (index >= Table.size()) {
-    throw ErrorBadValue(fmt::format("{} is no attribute; they run from 1 to {}", static_cast<int>(attribute), Table.size()));
+    throw ErrorBadValue(fmt::format("{} is no attribute; they run from 1 to {}",
+                                    static_cast<int>(attribute), Table.size()));
   }
   return Table[index];
 }

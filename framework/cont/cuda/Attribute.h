@@ -25,7 +25,17 @@ enum class AttributeKind {
 };
 
 /// What a quantity counts.
-enum class AttributeUnit { None, Bytes, Bits, Kilohertz, Threads, Blocks, Registers, Elements, Layers };
+enum class AttributeUnit {
+  None,
+  Bytes,
+  Bits,
+  Kilohertz,
+  Threads,
+  Blocks,
+  Registers,
+  Elements,
+  Layers
+};
 
 /// What there is to know of an attribute, apart from its value.
 struct AttributeInfo {

@@ -38,7 +38,8 @@ struct ComputeCapability {
   }
 
   /// From `8.6`, `86`, `sm_86`, `compute_86` or `sm_90a`.
-  [[nodiscard]] static constexpr std::optional<ComputeCapability> Parse(std::string_view text) noexcept {
+  [[nodiscard]] static constexpr std::optional<ComputeCapability>
+  Parse(std::string_view text) noexcept {
     if (text.starts_with("sm_") || text.starts_with("compute_")) {
       text.remove_prefix(text.find('_') + 1);
     }
@@ -60,12 +61,16 @@ struct ComputeCapability {
   /// As in 86.
   [[nodiscard]] constexpr int ToCombined() const noexcept { return Major * 10 + Minor; }
   /// As in `8.6`.
-  [[nodiscard]] std::string ToString() const { return std::to_string(Major) + '.' + std::to_string(Minor); }
+  [[nodiscard]] std::string ToString() const {
+    return std::to_string(Major) + '.' + std::to_string(Minor);
+  }
   /// As in `sm_86`.
   [[nodiscard]] std::string ToSmName() const { return "sm_" + std::to_string(ToCombined()); }
 
   /// Whether a GPU could have it. One that is newer than Berth is valid, but has no traits.
-  [[nodiscard]] constexpr bool IsValid() const noexcept { return Major >= 1 && Major < 100 && Minor >= 0 && Minor <= 9; }
+  [[nodiscard]] constexpr bool IsValid() const noexcept {
+    return Major >= 1 && Major < 100 && Minor >= 0 && Minor <= 9;
+  }
 
   /// Empty for a capability that Berth does not know.
   [[nodiscard]] constexpr std::optional<MultiprocessorTraits> GetTraits() const noexcept;

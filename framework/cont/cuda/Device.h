@@ -17,7 +17,9 @@ public:
   explicit Device(cont::Device device);
 
   /// Read on first use, then cached. Empty if the driver does not know the attribute.
-  [[nodiscard]] std::optional<int> GetAttribute(Attribute attribute) const { return Attributes->Get(attribute); }
+  [[nodiscard]] std::optional<int> GetAttribute(Attribute attribute) const {
+    return Attributes->Get(attribute);
+  }
 
   /// Read on first use, then cached.
   [[nodiscard]] const Properties& GetCudaProperties() const;

@@ -12,16 +12,21 @@
 
 namespace framework::cont::cuda {
 
-RuntimeDeviceConfigReturnCode RuntimeDeviceConfigurationCuda::GetCudaDeviceProp(std::vector<cudaDeviceProp>& properties) const {
+RuntimeDeviceConfigReturnCode
+RuntimeDeviceConfigurationCuda::GetCudaDeviceProp(std::vector<cudaDeviceProp>& properties) const {
   static auto* const mutex = new std::mutex;
   static auto* const cached = new std::vector<cudaDeviceProp>;
   const std::scoped_lock lock(*mutex);
   while (cached->size() < GetDevices().size()) {
     cudaDeviceProp next{};
     const bool mayCall = internal::MayCallDriver();
-    const cudaError_t status = mayCall ? cudaGetDeviceProperties(&next, static_cast<int>(cached->size())) : cudaErrorUnknown;
+    const cudaError_t status =
+        mayCall ? cudaGetDeviceProperties(&next, static_cast<int>(cached->size()))
+                : cudaErrorUnknown;
     if (status != cudaSuccess) {
-      cont::internal::LogWarning("cuda: GetCudaDeviceProp failed: {}", mayCall ? cudaGetErrorString(status) : internal::ExplainDriverState());
+      cont::internal::LogWarning("cuda: GetCudaDeviceProp failed: {}",
+                                 mayCall ? cudaGetErrorString(status)
+                                         : internal::ExplainDriverState());
       return RuntimeDeviceConfigReturnCode::NOT_APPLIED;
     }
     cached->push_back(next);

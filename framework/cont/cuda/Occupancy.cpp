@@ -67,7 +67,8 @@ Id CountBySharedMemory(const Properties& gpu, Id staticBytes, Id dynamicBytes) {
 
 Id GetResidentBlocks(const Properties& gpu) {
   const auto traits = gpu.Capability.GetTraits();
-  return gpu.MaxBlocksPerMultiprocessor > 0 || !traits ? gpu.MaxBlocksPerMultiprocessor : traits->ResidentBlocks;
+  return gpu.MaxBlocksPerMultiprocessor > 0 || !traits ? gpu.MaxBlocksPerMultiprocessor
+                                                       : traits->ResidentBlocks;
 }
 
 Id GetThreadLimit(const Properties& gpu, const KernelResources& kernel) {
@@ -75,18 +76,21 @@ Id GetThreadLimit(const Properties& gpu, const KernelResources& kernel) {
 }
 
 void RequireFigures(const Properties& gpu) {
-  const auto [least, most] = std::minmax(
-      {gpu.WarpSize, gpu.MaxThreadsPerBlock, gpu.MaxThreadsPerMultiprocessor, GetResidentBlocks(gpu),
-       gpu.RegistersPerBlock, gpu.RegistersPerMultiprocessor, gpu.SharedMemoryPerMultiprocessorBytes});
+  const auto [least, most] =
+      std::minmax({gpu.WarpSize, gpu.MaxThreadsPerBlock, gpu.MaxThreadsPerMultiprocessor,
+                   GetResidentBlocks(gpu), gpu.RegistersPerBlock, gpu.RegistersPerMultiprocessor,
+                   gpu.SharedMemoryPerMultiprocessorBytes});
   if (least <= 0 || most > (Id{1} << 24) || gpu.WarpSize > gpu.MaxThreadsPerMultiprocessor) {
-    throw ErrorBadValue(fmt::format("the description of {} lacks its limits on threads, blocks, registers or "
-                                    "shared memory; save it again with 'berth devices --json'",
-                                    cont::internal::Quote(gpu.Name)));
+    throw ErrorBadValue(
+        fmt::format("the description of {} lacks its limits on threads, blocks, registers or "
+                    "shared memory; save it again with 'berth devices --json'",
+                    cont::internal::Quote(gpu.Name)));
   }
 }
 
 std::optional<std::string> CheckExtent(std::string_view what, Id3 size, Id3 most) {
-  const std::array<std::tuple<char, Id, Id>, 3> axes{{{'x', size.X, most.X}, {'y', size.Y, most.Y}, {'z', size.Z, most.Z}}};
+  const std::array<std::tuple<char, Id, Id>, 3> axes{
+      {{'x', size.X, most.X}, {'y', size.Y, most.Y}, {'z', size.Z, most.Z}}};
   for (const auto& [axis, given, limit] : axes) {
     if (given < 1 || given > limit) {
       return fmt::format("the {}'s {} is {}, but must be from 1 to {}", what, axis, given, limit);
@@ -98,14 +102,16 @@ std::optional<std::string> CheckExtent(std::string_view what, Id3 size, Id3 most
 } // namespace
 
 std::string_view GetName(OccupancyLimit limit) noexcept {
-  constexpr std::array<std::string_view, 4> names{"threads", "registers", "shared_memory", "blocks"};
+  constexpr std::array<std::string_view, 4> names{"threads", "registers", "shared_memory",
+                                                  "blocks"};
   return names[static_cast<std::size_t>(limit)];
 }
 
 Occupancy ComputeOccupancy(const Properties& gpu, const KernelResources& kernel, Id threadsPerBlock,
                            Id dynamicSharedBytes) {
   RequireFigures(gpu);
-  if (threadsPerBlock < 1 || std::min({kernel.RegistersPerThread, kernel.StaticSharedBytes, dynamicSharedBytes}) < 0) {
+  if (threadsPerBlock < 1 ||
+      std::min({kernel.RegistersPerThread, kernel.StaticSharedBytes, dynamicSharedBytes}) < 0) {
     throw ErrorBadValue(fmt::format(
         "{} threads with {} registers each, and {} + {} bytes of shared memory: a block has at "
         "least 1 thread, and no amount is negative",
@@ -117,7 +123,8 @@ Occupancy ComputeOccupancy(const Properties& gpu, const KernelResources& kernel,
   const Id warps = DivideRoundingUp(threadsPerBlock, gpu.WarpSize);
   const Id residentWarps = gpu.MaxThreadsPerMultiprocessor / gpu.WarpSize;
   // In the order of OccupancyLimit.
-  const std::array blocksBy{residentWarps / warps, CountByRegisters(gpu, kernel.RegistersPerThread, warps),
+  const std::array blocksBy{residentWarps / warps,
+                            CountByRegisters(gpu, kernel.RegistersPerThread, warps),
                             CountBySharedMemory(gpu, kernel.StaticSharedBytes, dynamicSharedBytes),
                             GetResidentBlocks(gpu)};
   const auto* const least = std::ranges::min_element(blocksBy);
@@ -142,15 +149,16 @@ LaunchPlan FindBestBlockSize(const Properties& gpu, const KernelResources& kerne
   }
   if (best.ThreadsPerBlock == 0) {
     const Id fewest = std::min(gpu.WarpSize, most);
-    throw ErrorBadValue(fmt::format("no block size can be launched on {}; even with {} threads, {}",
-                                    cont::internal::Quote(gpu.Name), fewest,
-                                    CheckLaunch(gpu, kernel, {1, 1, 1}, {fewest, 1, 1}, bytesFor(fewest)).value_or("")));
+    throw ErrorBadValue(fmt::format(
+        "no block size can be launched on {}; even with {} threads, {}",
+        cont::internal::Quote(gpu.Name), fewest,
+        CheckLaunch(gpu, kernel, {1, 1, 1}, {fewest, 1, 1}, bytesFor(fewest)).value_or("")));
   }
   return best;
 }
 
-std::optional<std::string> CheckLaunch(const Properties& gpu, const KernelResources& kernel, Id3 grid,
-                                       Id3 block, Id dynamicSharedBytes) {
+std::optional<std::string> CheckLaunch(const Properties& gpu, const KernelResources& kernel,
+                                       Id3 grid, Id3 block, Id dynamicSharedBytes) {
   if (auto problem = CheckExtent("grid", grid, gpu.MaxGridSize)) {
     return problem;
   }
@@ -163,14 +171,17 @@ std::optional<std::string> CheckLaunch(const Properties& gpu, const KernelResour
     return std::nullopt;
   }
   if (occupancy.LimitedBy == OccupancyLimit::Registers) {
-    return fmt::format("{} threads of {} registers exceed the {} registers of a block, or the 255 of a thread",
-                       threads, kernel.RegistersPerThread, gpu.RegistersPerBlock);
+    return fmt::format(
+        "{} threads of {} registers exceed the {} registers of a block, or the 255 of a thread",
+        threads, kernel.RegistersPerThread, gpu.RegistersPerBlock);
   }
   if (occupancy.LimitedBy == OccupancyLimit::SharedMemory) {
-    return fmt::format("{} static and {} dynamic bytes exceed the {} bytes of shared memory that a block can have",
-                       kernel.StaticSharedBytes, dynamicSharedBytes, GetSharedLimit(gpu));
+    return fmt::format(
+        "{} static and {} dynamic bytes exceed the {} bytes of shared memory that a block can have",
+        kernel.StaticSharedBytes, dynamicSharedBytes, GetSharedLimit(gpu));
   }
-  return fmt::format("{} threads exceed the {} threads that a block can have", threads, GetThreadLimit(gpu, kernel));
+  return fmt::format("{} threads exceed the {} threads that a block can have", threads,
+                     GetThreadLimit(gpu, kernel));
 }
 
 } // namespace framework::cont::cuda

@@ -60,7 +60,8 @@ struct LaunchPlan {
                                            const SharedBytesForBlockSize& sharedBytes = {});
 
 /// The limit that a launch would break, in words; empty if it breaks none.
-[[nodiscard]] std::optional<std::string> CheckLaunch(const Properties& gpu, const KernelResources& kernel,
-                                                     Id3 grid, Id3 block, Id dynamicSharedBytes = 0);
+[[nodiscard]] std::optional<std::string> CheckLaunch(const Properties& gpu,
+                                                     const KernelResources& kernel, Id3 grid,
+                                                     Id3 block, Id dynamicSharedBytes = 0);
 
 } // namespace framework::cont::cuda

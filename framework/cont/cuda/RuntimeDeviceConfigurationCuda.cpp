@@ -22,10 +22,12 @@ const Details& AsDetails(const DeviceProperties& properties) {
 
 } // namespace
 
-RuntimeDeviceConfigurationCuda::RuntimeDeviceConfigurationCuda() : RuntimeDeviceConfigurationBase("cuda") {}
+RuntimeDeviceConfigurationCuda::RuntimeDeviceConfigurationCuda()
+    : RuntimeDeviceConfigurationBase("cuda") {}
 
 RuntimeDeviceConfigurationCuda& RuntimeDeviceConfigurationCuda::Get() {
-  return dynamic_cast<RuntimeDeviceConfigurationCuda&>(DeviceRegistry::Get().GetConfiguration("cuda"));
+  return dynamic_cast<RuntimeDeviceConfigurationCuda&>(
+      DeviceRegistry::Get().GetConfiguration("cuda"));
 }
 
 auto RuntimeDeviceConfigurationCuda::CountInstances() const -> Census {
@@ -37,11 +39,13 @@ auto RuntimeDeviceConfigurationCuda::CountInstances() const -> Census {
     status = driver.cuDeviceGetCount(&count);
   }
   if (status != CUDA_SUCCESS || count == 0) {
-    const Diagnosis diagnosis = DiagnoseDriver(driver, status == CUDA_SUCCESS ? CUDA_ERROR_NO_DEVICE : status, environment);
+    const Diagnosis diagnosis =
+        DiagnoseDriver(driver, status == CUDA_SUCCESS ? CUDA_ERROR_NO_DEVICE : status, environment);
     return {.Reason = diagnosis.Reason, .IsFaulty = diagnosis.IsFaulty};
   }
   const auto visible = environment.FindRaw(VisibleDevicesVariable);
-  return {.Count = count, .Restriction = visible ? fmt::format("{}={}", VisibleDevicesVariable, *visible) : ""};
+  return {.Count = count,
+          .Restriction = visible ? fmt::format("{}={}", VisibleDevicesVariable, *visible) : ""};
 }
 
 DeviceProperties RuntimeDeviceConfigurationCuda::QueryProperties(Id instance) const {
@@ -78,9 +82,11 @@ std::optional<std::string> RuntimeDeviceConfigurationCuda::FindObstacle(Id insta
   }
   const Driver& driver = GetDriver();
   if (driver.Version < OldestDriver) {
-    return fmt::format("the driver is too old: {} supports CUDA {}, and Berth, built with CUDA {}, needs at "
-                       "least {}; update the NVIDIA driver",
-                       driver.Path, FormatVersion(driver.Version), FormatVersion(CUDA_VERSION), FormatVersion(OldestDriver));
+    return fmt::format(
+        "the driver is too old: {} supports CUDA {}, and Berth, built with CUDA {}, needs at "
+        "least {}; update the NVIDIA driver",
+        driver.Path, FormatVersion(driver.Version), FormatVersion(CUDA_VERSION),
+        FormatVersion(OldestDriver));
   }
   const Details& details = AsDetails(GetCached(instance));
   if (details.GetAttribute(Attribute::ComputeMode) == CU_COMPUTEMODE_PROHIBITED) {
@@ -106,7 +112,9 @@ std::optional<Id> RuntimeDeviceConfigurationCuda::FindBoundInstance() const {
   return std::nullopt;
 }
 
-void RuntimeDeviceConfigurationCuda::Activate(Id instance) { Context::Get(instance).Create(); }
+void RuntimeDeviceConfigurationCuda::Activate(Id instance) {
+  Context::Get(instance).Create();
+}
 
 std::function<void()> RuntimeDeviceConfigurationCuda::BindThread(Id instance) {
   CUcontext found = Exchange(Context::Get(instance).GetHandle());

@@ -48,7 +48,9 @@ std::vector<std::unique_ptr<RuntimeDeviceConfigurationBase>> MakeBuiltInBackends
   return backends;
 }
 
-bool IsHostOnlyProgram() { return cuda::internal::IsHostOnly(cuda::internal::GetGpuCode()); }
+bool IsHostOnlyProgram() {
+  return cuda::internal::IsHostOnly(cuda::internal::GetGpuCode());
+}
 
 BackendKind GetUsualKind(std::string_view backend) {
   if (backend == "serial") {

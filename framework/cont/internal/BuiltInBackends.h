@@ -19,8 +19,9 @@ struct Alias {
   std::string_view Backends;
 };
 
-inline constexpr std::array Aliases{Alias{"any", "cuda,tbb,serial"}, Alias{"auto", "cuda,tbb,serial"},
-                                    Alias{"cpu", "tbb,serial"}, Alias{"gpu", "cuda"}};
+inline constexpr std::array Aliases{Alias{"any", "cuda,tbb,serial"},
+                                    Alias{"auto", "cuda,tbb,serial"}, Alias{"cpu", "tbb,serial"},
+                                    Alias{"gpu", "cuda"}};
 
 /// One that was left out of the build is still listed, and says so.
 std::vector<std::unique_ptr<RuntimeDeviceConfigurationBase>> MakeBuiltInBackends();

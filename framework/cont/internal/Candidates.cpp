@@ -21,7 +21,8 @@ std::string ListDevices(const std::vector<Device>& devices, Column last) {
   for (const Device device : devices) {
     const DeviceProperties& properties = device.GetProperties();
     const std::string address = properties.Pci ? properties.Pci->ToString() : "";
-    rows.push_back({device.ToString(), properties.Name, last == Column::Uuid ? properties.Uuid : address});
+    rows.push_back(
+        {device.ToString(), properties.Name, last == Column::Uuid ? properties.Uuid : address});
   }
   std::string text = '\n' + FormatTable(rows, "  ");
   text.pop_back();
@@ -31,7 +32,8 @@ std::string ListDevices(const std::vector<Device>& devices, Column last) {
 std::string DescribeVisible(const RuntimeDeviceConfigurationBase& backend, Column last) {
   const auto& census = Backdoor::GetCensus(backend);
   const bool areGpus = !backend.GetDevices().front().GetProperties().Uuid.empty();
-  return fmt::format("this process sees {}{}{}{}", CountOf(census.Count, areGpus ? "GPU" : "device"),
+  return fmt::format("this process sees {}{}{}{}",
+                     CountOf(census.Count, areGpus ? "GPU" : "device"),
                      census.Restriction.empty() ? "" : ", because ", Excerpt(census.Restriction),
                      ListDevices(backend.GetDevices(), last));
 }
@@ -59,7 +61,8 @@ public:
       : Backend(backend), Devices(backend.GetDevices()), Wanted(settings), Machine(host) {}
 
   Candidates operator()(std::monostate /*bare*/) const {
-    const auto chosen = Wanted.KeepsChosenInstance ? Backdoor::GetChosenInstance(Backend) : std::nullopt;
+    const auto chosen =
+        Wanted.KeepsChosenInstance ? Backdoor::GetChosenInstance(Backend) : std::nullopt;
     if (!IsAccelerator()) {
       return (*this)(Id{0});
     }
@@ -80,14 +83,16 @@ public:
 
   Candidates operator()(const UuidPrefix& prefix) const {
     const std::string wanted = ToLower(prefix.Text);
-    return TheOnly(fmt::format("a UUID that starts with {}", prefix.Text), [&](Device device) {
-      return ToLower(device.GetProperties().Uuid).starts_with(wanted);
-    }, Column::Uuid);
+    return TheOnly(
+        fmt::format("a UUID that starts with {}", prefix.Text),
+        [&](Device device) { return ToLower(device.GetProperties().Uuid).starts_with(wanted); },
+        Column::Uuid);
   }
 
   Candidates operator()(PciAddress address) const {
-    return TheOnly(fmt::format("the PCI address {}", address.ToString()),
-                   [&](Device device) { return device.GetProperties().Pci == address; }, Column::Address);
+    return TheOnly(
+        fmt::format("the PCI address {}", address.ToString()),
+        [&](Device device) { return device.GetProperties().Pci == address; }, Column::Address);
   }
 
   Candidates operator()(Policy policy) const {
@@ -122,15 +127,18 @@ private:
   }
 
   template <typename Predicate>
-  [[nodiscard]] Candidates TheOnly(const std::string& trait, Predicate matches, Column shown) const {
+  [[nodiscard]] Candidates TheOnly(const std::string& trait, Predicate matches,
+                                   Column shown) const {
     std::vector<Device> found;
     std::ranges::copy_if(Devices, std::back_inserter(found), matches);
     if (found.empty()) {
-      throw ErrorDeviceUnavailable(fmt::format("no device has {}; {}", trait, DescribeVisible(Backend, shown)));
+      throw ErrorDeviceUnavailable(
+          fmt::format("no device has {}; {}", trait, DescribeVisible(Backend, shown)));
     }
     if (found.size() > 1) {
-      throw ErrorDeviceUnavailable(fmt::format("{} devices have {}; give enough of a UUID to tell them apart{}",
-                                               found.size(), trait, ListDevices(found, Column::Uuid)));
+      throw ErrorDeviceUnavailable(
+          fmt::format("{} devices have {}; give enough of a UUID to tell them apart{}",
+                      found.size(), trait, ListDevices(found, Column::Uuid)));
     }
     return {{found[0], "it has " + trait}};
   }
@@ -138,13 +146,15 @@ private:
   /// The one of `pool` that falls to this rank.
   [[nodiscard]] Candidates Deal(const std::vector<Device>& pool, std::string_view what) const {
     const LocalRank local = Wanted.Launch ? Wanted.Launch->Local : LocalRank{0, 1};
-    Candidate candidate{pool[static_cast<std::size_t>(local.Rank % std::ssize(pool))],
-                        fmt::format("local rank {} modulo {}", local.Rank, CountOf(std::ssize(pool), what))};
+    Candidate candidate{
+        pool[static_cast<std::size_t>(local.Rank % std::ssize(pool))],
+        fmt::format("local rank {} modulo {}", local.Rank, CountOf(std::ssize(pool), what))};
     // One visible GPU under a restriction is how a scheduler gives each rank its own.
     const bool isOwn = Devices.size() == 1 && !Backdoor::GetCensus(Backend).Restriction.empty();
     if (IsAccelerator() && !isOwn && local.Size.value_or(0) > std::ssize(Devices)) {
-      candidate.Warning = fmt::format("{} ranks on this node share {}: there are more ranks than GPUs",
-                                      local.Size.value_or(0), CountOf(std::ssize(Devices), "GPU"));
+      candidate.Warning =
+          fmt::format("{} ranks on this node share {}: there are more ranks than GPUs",
+                      local.Size.value_or(0), CountOf(std::ssize(Devices), "GPU"));
     } else if (IsAccelerator() && !isOwn && local.Rank >= std::ssize(Devices)) {
       candidate.Warning = fmt::format("local rank {} shares {}: there are more ranks than GPUs",
                                       local.Rank, candidate.Which.ToString());
@@ -161,15 +171,16 @@ private:
         }
       } catch (const ErrorDeviceUnavailable& error) {
         throw ErrorDeviceUnavailable(fmt::format("CTest's resource groups name GPU {}, but {}",
-                                                 Wanted.AssignedGpus[assigned.size()], error.what()));
+                                                 Wanted.AssignedGpus[assigned.size()],
+                                                 error.what()));
       }
       return Deal(assigned, "CTest-assigned GPU");
     }
     if (!Wanted.Launch) {
-      throw ErrorDeviceUnavailable(fmt::format(
-          "no launcher gives a local rank. Start the program with mpirun, srun or the like, or give "
-          "an index. The variables tried: {}",
-          host::internal::ListRankVariables()));
+      throw ErrorDeviceUnavailable(fmt::format("no launcher gives a local rank. Start the program "
+                                               "with mpirun, srun or the like, or give "
+                                               "an index. The variables tried: {}",
+                                               host::internal::ListRankVariables()));
     }
     return Deal(Devices, "visible device");
   }
@@ -181,8 +192,9 @@ private:
     }
     const auto& [distance, nearest] = *byDistance.begin();
     Candidates dealt = Deal(nearest, distance < 2 ? "nearest device" : "visible device");
-    dealt[0].Why += fmt::format(", {} CPUs {}", distance < 2 ? "seen from" : "as none is known to be near",
-                                host::internal::FormatCpuList(Machine.GetAllowance().Affinity));
+    dealt[0].Why +=
+        fmt::format(", {} CPUs {}", distance < 2 ? "seen from" : "as none is known to be near",
+                    host::internal::FormatCpuList(Machine.GetAllowance().Affinity));
     return dealt;
   }
 
@@ -199,15 +211,18 @@ private:
       const auto free = status.FreeMemoryBytes;
       isAnyKnown = isAnyKnown || free;
       problem = free ? problem : status.Problem;
-      ranked.emplace(std::pair(claims.Others, -free.value_or(-1)),
-                     Candidate{.Which = device,
-                               .Why = fmt::format("it has {} and {} free", CountOf(claims.Others, "other claim"),
-                                                  free ? FormatBytes(*free) : "an unknown amount"),
-                               .ClaimPlace = isClaimable ? std::optional(claims.NextPlace) : std::nullopt});
+      ranked.emplace(
+          std::pair(claims.Others, -free.value_or(-1)),
+          Candidate{.Which = device,
+                    .Why =
+                        fmt::format("it has {} and {} free", CountOf(claims.Others, "other claim"),
+                                    free ? FormatBytes(*free) : "an unknown amount"),
+                    .ClaimPlace = isClaimable ? std::optional(claims.NextPlace) : std::nullopt});
     }
     if (!isAnyKnown) {
       throw ErrorDeviceUnavailable(fmt::format(
-          "'free' must know the devices' free memory, but {}. Give an index or a UUID instead.", Excerpt(problem)));
+          "'free' must know the devices' free memory, but {}. Give an index or a UUID instead.",
+          Excerpt(problem)));
     }
     Candidates candidates;
     for (const auto& [order, candidate] : ranked) {

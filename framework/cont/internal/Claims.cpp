@@ -31,7 +31,8 @@ struct Files {
 };
 
 std::string GetPath(const std::string& uuid) {
-  return fmt::format("{}/berth-{}.claim", Environment().Find(ClaimDirectoryVariable).value_or("/tmp"), uuid);
+  return fmt::format("{}/berth-{}.claim",
+                     Environment().Find(ClaimDirectoryVariable).value_or("/tmp"), uuid);
 }
 
 int Open(const std::string& uuid, bool mayCreate) {
@@ -61,7 +62,7 @@ bool HoldsClaim(const std::string& uuid) {
 }
 
 struct flock DescribeLock(short type, Id place) {
-  struct flock lock {};
+  struct flock lock{};
   lock.l_type = type;
   lock.l_whence = SEEK_SET;
   lock.l_start = place;
@@ -94,8 +95,9 @@ Claim::Claim(std::string uuid, Id place) : Uuid(std::move(uuid)), Place(place) {
   Held = File >= 0 && fcntl(File, F_SETLK, &lock) == 0;
   if (!Held && (File < 0 || (errno != EACCES && errno != EAGAIN))) {
     const std::string cause = DescribeErrno();
-    throw Error(fmt::format("{} cannot be locked: {}. Set {} to a directory that all jobs can write",
-                            Quote(GetPath(Uuid)), cause, ClaimDirectoryVariable));
+    throw Error(
+        fmt::format("{} cannot be locked: {}. Set {} to a directory that all jobs can write",
+                    Quote(GetPath(Uuid)), cause, ClaimDirectoryVariable));
   }
 }
 

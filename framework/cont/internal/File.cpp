@@ -27,6 +27,8 @@ std::optional<std::string> ReadFile(const std::string& path, std::size_t mostByt
   return text;
 }
 
-std::string DescribeErrno() { return std::generic_category().message(errno); }
+std::string DescribeErrno() {
+  return std::generic_category().message(errno);
+}
 
 } // namespace framework::cont::internal

@@ -28,7 +28,9 @@ void RequireShallow(std::string_view text) {
 
 } // namespace
 
-std::string Dump(const Json& json) { return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n'; }
+std::string Dump(const Json& json) {
+  return json.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+}
 
 nlohmann::json ParseJson(std::string_view text) {
   if (text.size() > MaxJsonBytes) {
@@ -46,9 +48,9 @@ nlohmann::json ParseJson(std::string_view text) {
   } catch (const nlohmann::json::exception& error) {
     const auto* syntax = dynamic_cast<const nlohmann::json::parse_error*>(&error);
     const std::string_view what = error.what();
-    throw ErrorBadValue(fmt::format("it is {} ({})",
-                                    syntax != nullptr && syntax->byte > text.size() ? "truncated" : "not JSON",
-                                    Excerpt(what.substr(what.find(' ') + 1))));
+    throw ErrorBadValue(fmt::format(
+        "it is {} ({})", syntax != nullptr && syntax->byte > text.size() ? "truncated" : "not JSON",
+        Excerpt(what.substr(what.find(' ') + 1))));
   }
 }
 
@@ -90,7 +92,9 @@ double JsonField::ToNumber() const {
   return Value->get<double>();
 }
 
-Id JsonField::ToCount() const { return ToInteger(0, std::numeric_limits<Id>::max(), "a whole number from 0"); }
+Id JsonField::ToCount() const {
+  return ToInteger(0, std::numeric_limits<Id>::max(), "a whole number from 0");
+}
 
 Id3 JsonField::ToExtent() const {
   const std::vector<JsonField> axes = ToList();
@@ -127,20 +131,25 @@ std::vector<JsonField> JsonField::ToList() const {
   return items;
 }
 
-std::vector<JsonField> JsonField::ToListOrNone() const { return IsMissing() ? std::vector<JsonField>() : ToList(); }
+std::vector<JsonField> JsonField::ToListOrNone() const {
+  return IsMissing() ? std::vector<JsonField>() : ToList();
+}
 
 void JsonField::Reject(std::string_view wanted) const {
   std::string found = "missing";
   if (Value != nullptr) {
-    found = Value->is_structured() ? fmt::format("an {}", Value->type_name()) : Excerpt(Value->dump());
+    found =
+        Value->is_structured() ? fmt::format("an {}", Value->type_name()) : Excerpt(Value->dump());
   }
-  throw ErrorBadValue(fmt::format("{} is {}, but must be {}", Path.empty() ? "the document" : Path, found, wanted));
+  throw ErrorBadValue(
+      fmt::format("{} is {}, but must be {}", Path.empty() ? "the document" : Path, found, wanted));
 }
 
 Id JsonField::ToInteger(Id least, Id most, std::string_view wanted) const {
-  const bool fits = !IsMissing() && Value->is_number_integer() &&
-                    (Value->is_number_unsigned() ? Value->get<std::uint64_t>() <= static_cast<std::uint64_t>(most)
-                                                 : Value->get<Id>() >= least);
+  const bool fits =
+      !IsMissing() && Value->is_number_integer() &&
+      (Value->is_number_unsigned() ? Value->get<std::uint64_t>() <= static_cast<std::uint64_t>(most)
+                                   : Value->get<Id>() >= least);
   if (!fits) {
     Reject(wanted);
   }
@@ -150,7 +159,9 @@ Id JsonField::ToInteger(Id least, Id most, std::string_view wanted) const {
 void RequireSchema(const JsonField& root, Id newest) {
   const Id schema = root["schema"].ToCount();
   if (schema > newest) {
-    throw ErrorBadValue(fmt::format("its schema is {}, and this Berth reads up to {}; read it with a newer Berth", schema, newest));
+    throw ErrorBadValue(
+        fmt::format("its schema is {}, and this Berth reads up to {}; read it with a newer Berth",
+                    schema, newest));
   }
   if (schema < 1) {
     root["schema"].Reject("1 or more");

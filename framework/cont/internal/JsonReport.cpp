@@ -45,12 +45,10 @@ Json HostToJson(const Host& host) {
 Json BackendToJson(const RuntimeDeviceConfigurationBase& backend, const Inventory& inventory) {
   const auto& census = Backdoor::GetCensus(backend);
   const BackendKind kind = Backdoor::GetKind(backend);
-  Json json{{"name", backend.GetDevice()},
-            {"available", census.Count > 0},
-            {"reason", census.Reason},
-            {"kind", BackendKindNames[static_cast<std::size_t>(kind)]},
-            {"faulty", census.IsFaulty},
-            {"restriction", census.Restriction}};
+  Json json{
+      {"name", backend.GetDevice()}, {"available", census.Count > 0},
+      {"reason", census.Reason},     {"kind", BackendKindNames[static_cast<std::size_t>(kind)]},
+      {"faulty", census.IsFaulty},   {"restriction", census.Restriction}};
   if (kind == BackendKind::HostThreads) {
     json["max_threads"] = Backdoor::QueryMaxThreads(backend);
   }

@@ -11,7 +11,8 @@ namespace framework::cont::internal {
 inline constexpr Id SnapshotSchema = 1;
 
 /// In the order of `BackendKind`.
-inline constexpr std::array<std::string_view, 3> BackendKindNames{"accelerator", "host_threads", "calling_thread"};
+inline constexpr std::array<std::string_view, 3> BackendKindNames{"accelerator", "host_threads",
+                                                                  "calling_thread"};
 
 Json DeviceToJson(Device device, const Inventory& inventory);
 Json InventoryToJson(const Inventory& inventory);

@@ -39,7 +39,8 @@ void PlanBinding(Plan& plan, const Host& host) {
   }
   plan.Binding = cpus;
   plan.CpuBudget = std::min(plan.CpuBudget, Count(cpus));
-  plan.Reasons.push_back(fmt::format("threads are bound to CPUs {}, near {}", FormatCpuList(cpus), device));
+  plan.Reasons.push_back(
+      fmt::format("threads are bound to CPUs {}, near {}", FormatCpuList(cpus), device));
 }
 
 void PlanThreads(Plan& plan) {
@@ -83,7 +84,8 @@ void ApplyBinding(const Plan& plan) {
   try {
     SetProcessBinding(*plan.Binding);
   } catch (const Error& error) {
-    LogWarning("threads cannot be bound to CPUs {}: {}", FormatCpuList(*plan.Binding), error.what());
+    LogWarning("threads cannot be bound to CPUs {}: {}", FormatCpuList(*plan.Binding),
+               error.what());
   }
 }
 

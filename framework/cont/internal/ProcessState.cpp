@@ -32,7 +32,9 @@ struct Process {
   }
 };
 
-void Activate(Device device) { Backdoor::Activate(device); }
+void Activate(Device device) {
+  Backdoor::Activate(device);
+}
 
 /// A scope beats the process's device, so a thread inside one stays bound to the scope's.
 void ActivateAndBind(Device device) {
@@ -85,7 +87,9 @@ Plan InitializeProcess(Settings settings) {
   return plan;
 }
 
-bool IsProcessInitialized() noexcept { return Process::Get().IsInitialized; }
+bool IsProcessInitialized() noexcept {
+  return Process::Get().IsInitialized;
+}
 
 DeviceSlot& ChooseFromEnvironment() {
   const std::scoped_lock lock(Process::Get().Changing);
@@ -104,7 +108,8 @@ DeviceSlot& ChooseFromEnvironment() {
 
 void SetProcessDevice(Settings settings) {
   const std::scoped_lock lock(Process::Get().Changing);
-  Publish(ResolveDevice(WithProcessPlace(std::move(settings)), DeviceRegistry::Get(), ActivateAndBind));
+  Publish(
+      ResolveDevice(WithProcessPlace(std::move(settings)), DeviceRegistry::Get(), ActivateAndBind));
 }
 
 void SetProcessInstance(Device device) {
@@ -133,7 +138,8 @@ Settings WithProcessPlace(Settings settings) {
 
 Id GetCpuBudget() {
   return GetOrCompute(Process::Get().CpuBudget, [] {
-    return ComputeCpuBudget(host::internal::ThisHost().GetAllowance(), WithProcessPlace({}).Launch).Threads;
+    return ComputeCpuBudget(host::internal::ThisHost().GetAllowance(), WithProcessPlace({}).Launch)
+        .Threads;
   });
 }
 

@@ -28,10 +28,12 @@ std::vector<Step> ExpandAliases(const Settings& settings, const Inventory& inven
   std::vector<Step> steps;
   for (const Choice& choice : settings.Choices) {
     if (std::ranges::find(names, choice.Backend) == names.end()) {
-      throw ErrorBadValue(fmt::format("{}: {}", settings.Origin, ExplainUnknown("backend", choice.Backend, names)));
+      throw ErrorBadValue(
+          fmt::format("{}: {}", settings.Origin, ExplainUnknown("backend", choice.Backend, names)));
     }
     const Alias* alias = FindAlias(choice.Backend);
-    for (const std::string_view backend : Split(alias != nullptr ? alias->Backends : choice.Backend, ',')) {
+    for (const std::string_view backend :
+         Split(alias != nullptr ? alias->Backends : choice.Backend, ',')) {
       steps.push_back({{std::string(backend), choice.Which}, true});
     }
     steps.back().FallsBackByAlias = false;
@@ -71,18 +73,21 @@ private:
 
   static bool HasHardware(const RuntimeDeviceConfigurationBase& backend) {
     const auto& census = Backdoor::GetCensus(backend);
-    return Backdoor::GetKind(backend) == BackendKind::Accelerator && (census.Count > 0 || census.IsFaulty);
+    return Backdoor::GetKind(backend) == BackendKind::Accelerator &&
+           (census.Count > 0 || census.IsFaulty);
   }
 
   [[nodiscard]] bool MustStayOnGpu() const {
     return Wanted.Launch && Wanted.Launch->HasPeers && !IsHostOnlyProgram();
   }
 
-  std::optional<Device> TryChoice(const RuntimeDeviceConfigurationBase& backend, const Choice& choice) {
+  std::optional<Device> TryChoice(const RuntimeDeviceConfigurationBase& backend,
+                                  const Choice& choice) {
     try {
       // Losing the race for a claim means that another process won it, so this ends.
       for (Outcome outcome = Outcome::LostRace; outcome == Outcome::LostRace;) {
-        for (const Candidate& candidate : ListCandidates(backend, choice.Which, Wanted, Machine.GetHost())) {
+        for (const Candidate& candidate :
+             ListCandidates(backend, choice.Which, Wanted, Machine.GetHost())) {
           outcome = TryCandidate(candidate);
           if (outcome == Outcome::Taken) {
             return candidate.Which;
@@ -118,7 +123,8 @@ private:
       Note({device.ToString(), error.what(), true});
       return Outcome::Unusable;
     }
-    Reasons.push_back(fmt::format("{} is chosen{}{}", device.ToString(), candidate.Why.empty() ? "" : ": ", candidate.Why));
+    Reasons.push_back(fmt::format("{} is chosen{}{}", device.ToString(),
+                                  candidate.Why.empty() ? "" : ": ", candidate.Why));
     if (!candidate.Warning.empty()) {
       Warn(candidate.Warning);
     }
@@ -129,7 +135,8 @@ private:
     try {
       return claim.emplace(device.GetProperties().Uuid, place).IsHeld();
     } catch (const Error& error) {
-      Warn(fmt::format("{} is used without a claim, so other jobs may pick it too: {}", device.ToString(), error.what()));
+      Warn(fmt::format("{} is used without a claim, so other jobs may pick it too: {}",
+                       device.ToString(), error.what()));
       return true;
     }
   }
@@ -149,7 +156,8 @@ private:
   Resolution Finish(Device device) {
     for (const Failure& failure : Failures) {
       if (failure.DeservesWarning) {
-        Warnings.push_back(fmt::format("using {} instead of {}: {}", device.ToString(), failure.Subject, failure.Cause));
+        Warnings.push_back(fmt::format("using {} instead of {}: {}", device.ToString(),
+                                       failure.Subject, failure.Cause));
       }
     }
     return {device, std::move(Reasons), std::move(Warnings)};
@@ -180,7 +188,8 @@ private:
 
 } // namespace
 
-Resolution ResolveDevice(const Settings& settings, const Inventory& inventory, const Commit& commit) {
+Resolution ResolveDevice(const Settings& settings, const Inventory& inventory,
+                         const Commit& commit) {
   return Resolver(settings, inventory, commit).Run();
 }
 

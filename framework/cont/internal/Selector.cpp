@@ -50,10 +50,10 @@ Instance ParseInstance(std::string_view text) {
   if (policy != Policies.end()) {
     return static_cast<Policy>(policy - Policies.begin());
   }
-  throw ErrorBadValue(fmt::format(
-      "{}. After the colon, give an index from 0, a UUID (GPU-8f6e...), a PCI address "
-      "(0000:4e:00.0), or one of rank, near, free and current.",
-      text.empty() ? "the instance is missing" : Quote(text) + " is not an instance"));
+  throw ErrorBadValue(
+      fmt::format("{}. After the colon, give an index from 0, a UUID (GPU-8f6e...), a PCI address "
+                  "(0000:4e:00.0), or one of rank, near, free and current.",
+                  text.empty() ? "the instance is missing" : Quote(text) + " is not an instance"));
 }
 
 Choice ParseChoice(std::string_view text) {
@@ -62,15 +62,15 @@ Choice ParseChoice(std::string_view text) {
   }
   const auto colon = text.find(':');
   Choice choice{ToLower(Trim(text.substr(0, colon)))};
-  const bool isBareInstance = ParseCount(text) || PciAddress::Parse(text) ||
-                              choice.Backend.starts_with("gpu-");
+  const bool isBareInstance =
+      ParseCount(text) || PciAddress::Parse(text) || choice.Backend.starts_with("gpu-");
   if (isBareInstance) {
     throw ErrorBadValue(fmt::format("{} lacks its backend; write, for example, cuda:{}",
                                     Quote(text), Excerpt(text)));
   }
   if (!IsBackendName(choice.Backend)) {
-    throw ErrorBadValue(fmt::format("{} is not of the form backend[:instance], as in cuda:0 or tbb",
-                                    Quote(text)));
+    throw ErrorBadValue(
+        fmt::format("{} is not of the form backend[:instance], as in cuda:0 or tbb", Quote(text)));
   }
   if (colon != std::string_view::npos) {
     choice.Which = ParseInstance(Trim(text.substr(colon + 1)));

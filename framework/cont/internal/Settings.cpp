@@ -59,7 +59,8 @@ public:
     for (const Option& option : Options) {
       if (!option.Variable.empty() && environment.Find(option.Variable)) {
         const std::string text = environment.FindRaw(option.Variable).value_or("");
-        Add(option, {text, fmt::format("{}={}", option.Variable, Excerpt(Trim(text))), Strength::Variable});
+        Add(option,
+            {text, fmt::format("{}={}", option.Variable, Excerpt(Trim(text))), Strength::Variable});
       }
     }
   }
@@ -140,7 +141,8 @@ Settings Combine(Sources sources, const Request& request, const Environment& env
   auto device = sources.Take(DeviceOption, reasons);
   if (!device) {
     reasons.push_back(fmt::format("neither {} nor {} is given, so the selector is 'any'",
-                                  SpellFlag(DeviceOption, request.FlagPrefix), DeviceOption.Variable));
+                                  SpellFlag(DeviceOption, request.FlagPrefix),
+                                  DeviceOption.Variable));
     device = Given{"any", "the default device 'any'", Strength::Default};
   }
   settings.Choices = device->ToSelector();
@@ -155,7 +157,8 @@ Settings Combine(Sources sources, const Request& request, const Environment& env
   if (const auto bind = sources.Take(BindOption, reasons)) {
     const std::string mode = ToLower(Unwrap(bind->Text));
     if (mode != "near" && mode != "none") {
-      bind->Reject(ExplainUnknown("binding", mode, std::array<std::string_view, 2>{"near", "none"}));
+      bind->Reject(
+          ExplainUnknown("binding", mode, std::array<std::string_view, 2>{"near", "none"}));
     }
     settings.BindsNear = mode == "near";
   }

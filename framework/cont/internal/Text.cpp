@@ -53,7 +53,8 @@ std::size_t EditDistance(std::string_view from, std::string_view to) {
     old.swap(row);
     row[0] = i;
     for (std::size_t j = 1; j <= to.size(); ++j) {
-      row[j] = std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1)});
+      row[j] =
+          std::min({old[j] + 1, row[j - 1] + 1, old[j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1)});
       if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1]) {
         row[j] = std::min(row[j], older[j - 2] + 1);
       }
@@ -89,9 +90,13 @@ std::string_view Unwrap(std::string_view text) {
   return isQuoted ? Trim(text.substr(1, text.size() - 2)) : text;
 }
 
-std::string ToLower(std::string_view text) { return ShiftLetters(text, 'A', 'a'); }
+std::string ToLower(std::string_view text) {
+  return ShiftLetters(text, 'A', 'a');
+}
 
-std::string ToUpper(std::string_view text) { return ShiftLetters(text, 'a', 'A'); }
+std::string ToUpper(std::string_view text) {
+  return ShiftLetters(text, 'a', 'A');
+}
 
 std::vector<std::string_view> Split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;
@@ -127,7 +132,9 @@ std::string Excerpt(std::string_view text) {
   return text.size() > longest ? Printable(text.substr(0, longest)) + "..." : Printable(text);
 }
 
-std::string Quote(std::string_view text) { return fmt::format("'{}'", Excerpt(text)); }
+std::string Quote(std::string_view text) {
+  return fmt::format("'{}'", Excerpt(text));
+}
 
 std::string CountOf(Id count, std::string_view noun) {
   return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");

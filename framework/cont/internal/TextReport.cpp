@@ -16,10 +16,14 @@ std::string FormatLimit(std::optional<Id> value, LimitUnit unit = LimitUnit::Cou
     return Unknown;
   }
   switch (unit) {
-  case LimitUnit::Bytes: return FormatBytes(*value);
-  case LimitUnit::BytesPerSecond: return FormatRate(*value, "B/s");
-  case LimitUnit::OperationsPerSecond: return FormatRate(*value, "FLOP/s");
-  case LimitUnit::Count: break;
+  case LimitUnit::Bytes:
+    return FormatBytes(*value);
+  case LimitUnit::BytesPerSecond:
+    return FormatRate(*value, "B/s");
+  case LimitUnit::OperationsPerSecond:
+    return FormatRate(*value, "FLOP/s");
+  case LimitUnit::Count:
+    break;
   }
   return std::to_string(*value);
 }
@@ -43,7 +47,8 @@ Section DescribeIdentity(Device device) {
 Section DescribeLimits(const DeviceLimits& limits) {
   Section section{"Limits"};
   for (const auto& field : NumberLimits) {
-    section.Rows.push_back({std::string(field.Label), FormatLimit(limits.*field.Member, field.Unit)});
+    section.Rows.push_back(
+        {std::string(field.Label), FormatLimit(limits.*field.Member, field.Unit)});
   }
   for (const auto& field : ExtentLimits) {
     const auto& extent = limits.*field.Member;
@@ -106,21 +111,25 @@ std::string DescribeDevice(Device device, Detail detail) {
   for (Section& section : sections) {
     std::erase_if(section.Rows, [](const auto& row) { return row.back() == Unknown; });
     if (!section.Rows.empty()) {
-      text += fmt::format("{}{}\n{}", text.empty() ? "" : "\n", section.Title, FormatTable(section.Rows, "  "));
+      text += fmt::format("{}{}\n{}", text.empty() ? "" : "\n", section.Title,
+                          FormatTable(section.Rows, "  "));
     }
   }
   return text;
 }
 
 std::string DescribeInventory(const Inventory& inventory) {
-  Table table{{"device", "nvidia-smi", "name", "threads", "memory", "in use", "NUMA", "PCI address", "UUID"}};
+  Table table{{"device", "nvidia-smi", "name", "threads", "memory", "in use", "NUMA", "PCI address",
+               "UUID"}};
   std::string notes;
   for (const RuntimeDeviceConfigurationBase* backend : inventory.GetConfigurations()) {
     const auto& census = Backdoor::GetCensus(*backend);
     if (census.Count == 0) {
-      notes += fmt::format("{} is unavailable: {}\n", backend->GetDevice(), Printable(census.Reason));
+      notes +=
+          fmt::format("{} is unavailable: {}\n", backend->GetDevice(), Printable(census.Reason));
     } else if (!census.Restriction.empty()) {
-      notes += fmt::format("{} is restricted by {}\n", backend->GetDevice(), Excerpt(census.Restriction));
+      notes += fmt::format("{} is restricted by {}\n", backend->GetDevice(),
+                           Excerpt(census.Restriction));
     }
     for (const Device device : backend->GetDevices()) {
       table.push_back(DescribeRow(device, inventory));
@@ -133,7 +142,8 @@ std::string DescribeInventory(const Inventory& inventory) {
   return FormatTable(table) + (notes.empty() ? "" : '\n' + notes);
 }
 
-std::string AnswerSwitches(const Arguments& arguments, std::string_view prefix, const Inventory& inventory) {
+std::string AnswerSwitches(const Arguments& arguments, std::string_view prefix,
+                           const Inventory& inventory) {
   std::string text = arguments.Has(HelpOption) ? DescribeOptions(prefix) : "";
   if (arguments.Has(ListOption)) {
     text += (text.empty() ? "" : "\n") + DescribeInventory(inventory);

@@ -13,6 +13,7 @@ std::string DescribeDevice(Device device, Detail detail);
 std::string DescribeInventory(const Inventory& inventory);
 
 /// What `--device-help` and `--list-devices` print; empty if neither was given.
-std::string AnswerSwitches(const Arguments& arguments, std::string_view prefix, const Inventory& inventory);
+std::string AnswerSwitches(const Arguments& arguments, std::string_view prefix,
+                           const Inventory& inventory);
 
 } // namespace framework::cont::internal

@@ -17,7 +17,9 @@ RuntimeDeviceConfigurationTbb& RuntimeDeviceConfigurationTbb::Get() {
   return backend;
 }
 
-auto RuntimeDeviceConfigurationTbb::CountInstances() const -> Census { return {.Count = 1}; }
+auto RuntimeDeviceConfigurationTbb::CountInstances() const -> Census {
+  return {.Count = 1};
+}
 
 DeviceProperties RuntimeDeviceConfigurationTbb::QueryProperties(Id /*instance*/) const {
   return host::internal::QueryHostProperties();

@@ -16,7 +16,9 @@ namespace {
 Gpu& RequireGpu(std::string_view function) {
   const cont::Device device = cont::CurrentDevice();
   if (device.GetBackend() != "cuda") {
-    throw cont::ErrorBadValue(fmt::format("{} needs a GPU, but the current device is {}; check CurrentDevice() first", function, device.ToString()));
+    throw cont::ErrorBadValue(
+        fmt::format("{} needs a GPU, but the current device is {}; check CurrentDevice() first",
+                    function, device.ToString()));
   }
   Gpu& gpu = Gpu::Get(device.GetInstance());
   gpu.RequireAlive();
@@ -37,12 +39,16 @@ ScopedStream::ScopedStream(NativeStream stream) {
   Scoped = Stream::BeginScope(gpu, stream);
 }
 
-ScopedStream::~ScopedStream() { Scoped->EndScope(); }
+ScopedStream::~ScopedStream() {
+  Scoped->EndScope();
+}
 
-void* internal::OpenOnDevice(const worklet::internal::Region& region, bool writes, bool keepsElements) {
+void* internal::OpenOnDevice(const worklet::internal::Region& region, bool writes,
+                             bool keepsElements) {
   RequireGpu("DevicePointer");
   worklet::internal::Call call("DevicePointer", worklet::internal::Code::None, {{&region, writes}});
-  void* data = keepsElements ? call.Fetch(region, writes) : call.Overwrite(region, region.GetBytes(), 1);
+  void* data =
+      keepsElements ? call.Fetch(region, writes) : call.Overwrite(region, region.GetBytes(), 1);
   call.Commit();
   return data;
 }
@@ -51,19 +57,26 @@ worklet::internal::Region internal::WrapDeviceBytes(void* data, Id bytes) {
   Gpu& gpu = RequireGpu("WrapDevice");
   const ContextGuard guard(gpu.GetContext());
   int ordinal = -1;
-  if (bytes > 0 && (GetDriver().cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL, ToDevicePointer(data)) != CUDA_SUCCESS ||
+  if (bytes > 0 && (GetDriver().cuPointerGetAttribute(&ordinal, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
+                                                      ToDevicePointer(data)) != CUDA_SUCCESS ||
                     ordinal != gpu.GetContext().GetOrdinal())) {
-    throw cont::ErrorBadValue(fmt::format("WrapDevice: {} is not memory of cuda:{}, the current device; for host memory, use Array::WrapHost", data, gpu.GetContext().GetOrdinal()));
+    throw cont::ErrorBadValue(fmt::format("WrapDevice: {} is not memory of cuda:{}, the current "
+                                          "device; for host memory, use Array::WrapHost",
+                                          data, gpu.GetContext().GetOrdinal()));
   }
   return worklet::internal::Region(std::make_shared<worklet::internal::Buffer>(
-      std::make_unique<Allocation>(gpu.GetCurrentStream(), data, bytes, false), gpu.GetOwnStream().shared_from_this()));
+      std::make_unique<Allocation>(gpu.GetCurrentStream(), data, bytes, false),
+      gpu.GetOwnStream().shared_from_this()));
 }
 
 void EnablePeerAccess(cont::Device peer) {
   Gpu& gpu = RequireGpu("EnablePeerAccess");
   const cont::cuda::Device current(cont::CurrentDevice());
   if (!current.CanAccessPeer(cont::cuda::Device(peer))) {
-    throw cont::ErrorDeviceUnavailable(fmt::format("{} cannot access the memory of {}; check CanAccessPeer first. Arrays move between them anyway.", current.ToString(), peer.ToString()));
+    throw cont::ErrorDeviceUnavailable(
+        fmt::format("{} cannot access the memory of {}; check CanAccessPeer first. Arrays move "
+                    "between them anyway.",
+                    current.ToString(), peer.ToString()));
   }
   CUcontext peerContext = nullptr;
   {
@@ -73,7 +86,8 @@ void EnablePeerAccess(cont::Device peer) {
     peerContext = other.GetContext().GetHandle();
   }
   const ContextGuard guard(gpu.GetContext());
-  if (const CUresult status = GetDriver().cuCtxEnablePeerAccess(peerContext, 0); status != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+  if (const CUresult status = GetDriver().cuCtxEnablePeerAccess(peerContext, 0);
+      status != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
     gpu.Check(status, "enable peer access");
   }
 }
@@ -81,7 +95,8 @@ void EnablePeerAccess(cont::Device peer) {
 PoolUsage QueryPoolUsage() {
   Gpu& gpu = RequireGpu("QueryPoolUsage");
   const ContextGuard guard(gpu.GetContext());
-  return {gpu.GetPool().Query(CU_MEMPOOL_ATTR_USED_MEM_CURRENT), gpu.GetPool().Query(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)};
+  return {gpu.GetPool().Query(CU_MEMPOOL_ATTR_USED_MEM_CURRENT),
+          gpu.GetPool().Query(CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT)};
 }
 
 } // namespace framework::worklet::cuda

@@ -40,11 +40,13 @@ private:
 /// Berth next uses the array: `DevicePointer(ReadWrite(array))`.
 template <typename T>
 [[nodiscard]] T* DevicePointer(Access<T> array) {
-  return static_cast<T*>(internal::OpenOnDevice(*array.Bytes, !std::is_const_v<T>, array.KeepsElements));
+  return static_cast<T*>(
+      internal::OpenOnDevice(*array.Bytes, !std::is_const_v<T>, array.KeepsElements));
 }
 
 /// An array over your memory on the current GPU, last written on `CurrentStream()` or earlier. The
-/// memory must outlive the array, whose last handle waits until the memory holds the final elements.
+/// memory must outlive the array, whose last handle waits until the memory holds the final
+/// elements.
 template <typename T>
 [[nodiscard]] Array<T> WrapDevice(T* data, Id size) {
   return Array<T>(internal::WrapDeviceBytes(data, worklet::internal::CountBytes(size, sizeof(T))));

@@ -12,17 +12,22 @@ namespace framework::worklet::cuda {
 /// memory. If the shape needs more than 48 KiB of shared memory, the kernel is opted in to it.
 /// Throws `cont::ErrorBadValue` if no shape can be launched, or no GPU is current.
 template <typename... Parameters>
-[[nodiscard]] cont::cuda::LaunchPlan PlanLaunch(void (*kernel)(Parameters...),
-                                                const cont::cuda::SharedBytesForBlockSize& sharedBytesForBlockSize = {}) {
+[[nodiscard]] cont::cuda::LaunchPlan
+PlanLaunch(void (*kernel)(Parameters...),
+           const cont::cuda::SharedBytesForBlockSize& sharedBytesForBlockSize = {}) {
   const worklet::internal::Call call("a planned kernel", worklet::internal::Code::None, {});
   const cont::cuda::Properties& gpu = cont::cuda::Device(call.GetDevice()).GetCudaProperties();
   cudaFuncAttributes attributes{};
   internal::CheckRuntime(call, cudaFuncGetAttributes(&attributes, kernel));
-  const cont::cuda::KernelResources resources{attributes.numRegs, static_cast<Id>(attributes.sharedSizeBytes), attributes.maxThreadsPerBlock};
+  const cont::cuda::KernelResources resources{attributes.numRegs,
+                                              static_cast<Id>(attributes.sharedSizeBytes),
+                                              attributes.maxThreadsPerBlock};
   const cont::cuda::LaunchPlan plan = FindBestBlockSize(gpu, resources, sharedBytesForBlockSize);
   // Only ever raised, so that an earlier plan for the same kernel stays good.
   if (plan.DynamicSharedBytes > attributes.maxDynamicSharedSizeBytes) {
-    internal::CheckRuntime(call, cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize, static_cast<int>(plan.DynamicSharedBytes)));
+    internal::CheckRuntime(call,
+                           cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                                                static_cast<int>(plan.DynamicSharedBytes)));
   }
   return plan;
 }

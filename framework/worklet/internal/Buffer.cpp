@@ -11,7 +11,11 @@
 namespace framework::worklet::internal {
 
 Buffer::Buffer(std::shared_ptr<void> host, Id bytes, bool isUsers)
-    : Size(bytes), Host(std::move(host)), HostCapacity(bytes), IsHostValid(true), WrapsHost(isUsers) {}
+    : Size(bytes),
+      Host(std::move(host)),
+      HostCapacity(bytes),
+      IsHostValid(true),
+      WrapsHost(isUsers) {}
 
 Buffer::Buffer(std::unique_ptr<DeviceMemory> device, std::shared_ptr<Queue> queue)
     : Size(device->Bytes), WrappedQueue(std::move(queue)) {
@@ -90,7 +94,9 @@ void Buffer::MarkWritten(const Queue* queue) noexcept {
   if (queue != nullptr && Replicas.size() > 1) {
     // The data has moved to this GPU, so the others get their memory back.
     const auto isStale = [](const Replica& replica) { return !replica.IsValid; };
-    Replicas.erase(std::remove_if(Replicas.begin() + (WrappedQueue ? 1 : 0), Replicas.end(), isStale), Replicas.end());
+    Replicas.erase(
+        std::remove_if(Replicas.begin() + (WrappedQueue ? 1 : 0), Replicas.end(), isStale),
+        Replicas.end());
   }
 }
 
@@ -102,7 +108,8 @@ void Buffer::CopyOut(void* target, Id offset, Id bytes) {
   if (const Replica* source = FindValidReplica(); source != nullptr && !IsHostValid) {
     source->Memory->Download(target, offset, bytes);
   } else {
-    host::internal::CopyBytes(target, IsHostValid ? static_cast<std::byte*>(Host.get()) + offset : nullptr, bytes);
+    host::internal::CopyBytes(
+        target, IsHostValid ? static_cast<std::byte*>(Host.get()) + offset : nullptr, bytes);
   }
 }
 
@@ -127,7 +134,9 @@ void Buffer::Reset(Id bytes) {
 
 void Buffer::RequireResizable(Id bytes) const {
   if (bytes != GetBytes() && (WrapsHost || WrappedQueue)) {
-    throw cont::ErrorBadValue(fmt::format("an array that wraps {} bytes of your memory cannot be resized to {}; wrap memory of the right size", GetBytes(), bytes));
+    throw cont::ErrorBadValue(fmt::format("an array that wraps {} bytes of your memory cannot be "
+                                          "resized to {}; wrap memory of the right size",
+                                          GetBytes(), bytes));
   }
 }
 
@@ -140,7 +149,9 @@ void Buffer::MakeRoomOnHost(Id bytes) {
 }
 
 auto Buffer::MakeRoom(Queue& queue, Id bytes) -> Replica& {
-  const auto isHere = [&](const Replica& replica) { return replica.Memory->Instance == queue.GetInstance(); };
+  const auto isHere = [&](const Replica& replica) {
+    return replica.Memory->Instance == queue.GetInstance();
+  };
   const auto found = std::ranges::find_if(Replicas, isHere);
   if (found == Replicas.end()) {
     return Replicas.emplace_back(Replica{queue.Allocate(bytes)});

@@ -11,7 +11,8 @@ namespace framework::worklet::internal {
 /// An array's bytes: a copy on the host, one on each GPU that used them, and which are valid.
 /// While none is valid, the bytes are zero.
 ///
-/// A null queue means the host. Callers have passed the gate; a function that throws has lost no data.
+/// A null queue means the host. Callers have passed the gate; a function that throws has lost no
+/// data.
 class Buffer {
 public:
   explicit Buffer(Id bytes = 0) : Size(bytes) {}

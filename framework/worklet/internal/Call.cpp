@@ -12,21 +12,27 @@ namespace framework::worklet::internal {
 namespace {
 
 bool Overlap(const Region& one, const Region& other) {
-  return &one.GetBuffer() == &other.GetBuffer() && one.GetOffset() < other.GetOffset() + other.GetBytes() &&
+  return &one.GetBuffer() == &other.GetBuffer() &&
+         one.GetOffset() < other.GetOffset() + other.GetBytes() &&
          other.GetOffset() < one.GetOffset() + one.GetBytes();
 }
 
 } // namespace
 
-Call::Call(const char* name, Code code, std::initializer_list<Hold> holds) : Name(name), Where(cont::CurrentDevice()) {
+Call::Call(const char* name, Code code, std::initializer_list<Hold> holds)
+    : Name(name), Where(cont::CurrentDevice()) {
   const std::string_view backend = Where.GetBackend();
   const bool isGpu = backend == "cuda";
   IsParallel = backend == "tbb";
   if (code == Code::HostOnly && isGpu) {
-    throw cont::ErrorExecution(fmt::format("{} cannot run on {}: its source was compiled with HOST_ONLY; drop that, or open a ScopedDevice(\"cpu\")", name, Where.ToString()));
+    throw cont::ErrorExecution(fmt::format("{} cannot run on {}: its source was compiled with "
+                                           "HOST_ONLY; drop that, or open a ScopedDevice(\"cpu\")",
+                                           name, Where.ToString()));
   }
   if (code != Code::None && !isGpu && !IsParallel && backend != "serial") {
-    throw cont::ErrorExecution(fmt::format("{} cannot run on {}: worklets run on cuda, tbb and serial only; open a ScopedDevice on one of those", name, Where.ToString()));
+    throw cont::ErrorExecution(fmt::format("{} cannot run on {}: worklets run on cuda, tbb and "
+                                           "serial only; open a ScopedDevice on one of those",
+                                           name, Where.ToString()));
   }
   host::internal::ThrowIfCancelled(host::internal::ThreadTask.Stop);
 
@@ -35,7 +41,8 @@ Call::Call(const char* name, Code code, std::initializer_list<Hold> holds) : Nam
   for (const Hold& hold : holds) {
     Buffer* buffer = &hold.Bytes->GetBuffer();
     Entry* const end = Entries.data() + count;
-    Entry* const place = std::ranges::lower_bound(Entries.data(), end, buffer, std::less(), &Entry::Storage);
+    Entry* const place =
+        std::ranges::lower_bound(Entries.data(), end, buffer, std::less(), &Entry::Storage);
     if (place == end || place->Storage != buffer) {
       std::move_backward(place, end, end + 1);
       *place = {buffer, false};
@@ -86,12 +93,16 @@ void* Call::Overwrite(const Region& region, Id count, std::size_t elementBytes) 
     return region.GetBuffer().Reserve(Line, bytes);
   }
   if (bytes != region.GetBytes()) {
-    throw cont::ErrorBadValue(fmt::format("{}: the output is a slice of {} bytes, and cannot be resized to {}; take a slice of the right size", Name, region.GetBytes(), bytes));
+    throw cont::ErrorBadValue(fmt::format("{}: the output is a slice of {} bytes, and cannot be "
+                                          "resized to {}; take a slice of the right size",
+                                          Name, region.GetBytes(), bytes));
   }
   return Fetch(region, true);
 }
 
-void Call::Truncate(const Region& region, Id bytes) noexcept { region.GetBuffer().Truncate(bytes); }
+void Call::Truncate(const Region& region, Id bytes) noexcept {
+  region.GetBuffer().Truncate(bytes);
+}
 
 void Call::Commit() noexcept {
   for (const Entry& entry : std::span(Entries.data(), Entered)) {
@@ -108,15 +119,18 @@ host::internal::Loop Call::StartOnHost() {
 
 void Call::RequireSameSize(std::initializer_list<Id> sizes) const {
   if (std::ranges::min(sizes) != std::ranges::max(sizes)) {
-    throw cont::ErrorBadValue(fmt::format("{}: the arrays must have one size, but have {} elements", Name, fmt::join(sizes, ", ")));
+    throw cont::ErrorBadValue(fmt::format("{}: the arrays must have one size, but have {} elements",
+                                          Name, fmt::join(sizes, ", ")));
   }
 }
 
 void Call::RequireApartOrSame(const Region& output, const Region& input) const {
-  const bool isSame = output.GetOffset() == input.GetOffset() && output.GetBytes() == input.GetBytes();
+  const bool isSame =
+      output.GetOffset() == input.GetOffset() && output.GetBytes() == input.GetBytes();
   const bool wouldResize = !output.IsSlice() && &output.GetBuffer() == &input.GetBuffer();
   if (!isSame && (wouldResize || Overlap(output, input))) {
-    throw cont::ErrorBadValue(fmt::format("{}: the output partly overlaps an input; write to another array", Name));
+    throw cont::ErrorBadValue(
+        fmt::format("{}: the output partly overlaps an input; write to another array", Name));
   }
 }
 
@@ -124,7 +138,9 @@ void Call::RequireApart(std::initializer_list<Hold> holds) const {
   for (const Hold* one = holds.begin(); one != holds.end(); ++one) {
     for (const Hold* other = holds.begin(); other != one; ++other) {
       if ((one->Writes || other->Writes) && Overlap(*one->Bytes, *other->Bytes)) {
-        throw cont::ErrorBadValue(fmt::format("{}: arrays {} and {} overlap, and one is written; pass it once, with ReadWrite", Name, other - holds.begin() + 1, one - holds.begin() + 1));
+        throw cont::ErrorBadValue(fmt::format(
+            "{}: arrays {} and {} overlap, and one is written; pass it once, with ReadWrite", Name,
+            other - holds.begin() + 1, one - holds.begin() + 1));
       }
     }
   }
@@ -133,9 +149,12 @@ void Call::RequireApart(std::initializer_list<Hold> holds) const {
 Id Call::CountIndices(Id3 range) const {
   constexpr Id most = Id{1} << 62;
   Id count = 0;
-  if (std::min({range.X, range.Y, range.Z}) < 0 || __builtin_mul_overflow(range.X, range.Y, &count) ||
+  if (std::min({range.X, range.Y, range.Z}) < 0 ||
+      __builtin_mul_overflow(range.X, range.Y, &count) ||
       __builtin_mul_overflow(count, range.Z, &count) || count > most) {
-    throw cont::ErrorBadValue(fmt::format("{}: the range {} is negative, or has more than 2^62 indices", Name, cont::internal::FormatExtent(range)));
+    throw cont::ErrorBadValue(
+        fmt::format("{}: the range {} is negative, or has more than 2^62 indices", Name,
+                    cont::internal::FormatExtent(range)));
   }
   return count;
 }
@@ -147,14 +166,18 @@ ErrorTrap::ErrorTrap(Call& call) : Running(call) {
   }
 }
 
-ErrorSink ErrorTrap::GetSink() { return ErrorSink(OnDevice ? static_cast<ErrorRecord*>(OnDevice->Data) : &Record); }
+ErrorSink ErrorTrap::GetSink() {
+  return ErrorSink(OnDevice ? static_cast<ErrorRecord*>(OnDevice->Data) : &Record);
+}
 
 void ErrorTrap::Finish() {
   if (OnDevice) {
     OnDevice->Download(&Record, 0, sizeof(Record));
   }
   if (Record.IsRaised != 0) {
-    throw cont::ErrorExecution(fmt::format("{} raised an error on {}: {}", Running.GetName(), Running.GetDevice().ToString(), cont::internal::Printable(Record.Message)));
+    throw cont::ErrorExecution(fmt::format("{} raised an error on {}: {}", Running.GetName(),
+                                           Running.GetDevice().ToString(),
+                                           cont::internal::Printable(Record.Message)));
   }
 }
 

@@ -46,7 +46,8 @@ public:
   template <typename T>
   [[nodiscard]] View<T> Open(Access<T> access) {
     const Id bytes = access.Bytes->GetBytes();
-    void* data = access.KeepsElements ? Fetch(*access.Bytes, !std::is_const_v<T>) : Overwrite(*access.Bytes, bytes, 1);
+    void* data = access.KeepsElements ? Fetch(*access.Bytes, !std::is_const_v<T>)
+                                      : Overwrite(*access.Bytes, bytes, 1);
     return {static_cast<T*>(data), bytes / Id{sizeof(T)}};
   }
 
@@ -127,9 +128,10 @@ void SupplySink(Call& call, const Worklet& worklet, Run run) {
   if constexpr (std::is_invocable_v<const Worklet&, const Arguments&...>) {
     run(worklet);
   } else {
-    static_assert(std::is_invocable_v<const Worklet&, const Arguments&..., ErrorSink>,
-                  "the worklet has no const operator() for these arguments: Map passes an element of "
-                  "each input; Invoke passes the index, then a View for each array");
+    static_assert(
+        std::is_invocable_v<const Worklet&, const Arguments&..., ErrorSink>,
+        "the worklet has no const operator() for these arguments: Map passes an element of "
+        "each input; Invoke passes the index, then a View for each array");
     ErrorTrap trap(call);
     run(WithSink<Worklet>{worklet, trap.GetSink()});
     trap.Finish();
@@ -141,8 +143,8 @@ inline namespace BERTH_FLAVOUR {
 /// What the source that instantiates `Worklet` can run.
 template <typename Worklet>
 constexpr Code CodeFor() {
-  static_assert(IsWorkletSource<Worklet>,
-                "this source runs a worklet, so CMake must add it with berth_add_worklets(target SOURCES ...)");
+  static_assert(IsWorkletSource<Worklet>, "this source runs a worklet, so CMake must add it with "
+                                          "berth_add_worklets(target SOURCES ...)");
   return BERTH_COMPILES_KERNELS ? Code::HostAndGpu : Code::HostOnly;
 }
 

@@ -14,7 +14,8 @@ class FunctionRef<Result(Arguments...)> {
 public:
   template <typename Callable>
   FunctionRef(const Callable& callable) noexcept
-      : Target(std::addressof(callable)), Call([](const void* target, Arguments... arguments) -> Result {
+      : Target(std::addressof(callable)),
+        Call([](const void* target, Arguments... arguments) -> Result {
           return (*static_cast<const Callable*>(target))(arguments...);
         }) {}
 

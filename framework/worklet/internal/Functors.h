@@ -10,7 +10,8 @@
 namespace framework::worklet::internal {
 
 template <template <typename> typename Standard, typename Operator, typename T>
-inline constexpr bool IsStandard = std::is_same_v<Operator, Standard<void>> || std::is_same_v<Operator, Standard<T>>;
+inline constexpr bool IsStandard =
+    std::is_same_v<Operator, Standard<void>> || std::is_same_v<Operator, Standard<T>>;
 
 template <typename Operator, typename T>
 inline constexpr bool IsSum = std::is_arithmetic_v<T> && IsStandard<std::plus, Operator, T>;
@@ -29,7 +30,9 @@ using RunningType = std::conditional_t<std::is_same_v<T, float> && IsSum<Operato
 template <typename T, typename Operator>
 struct Closed {
   Operator Combine;
-  BERTH_EXEC T operator()(const T& one, const T& other) const { return static_cast<T>(Combine(one, other)); }
+  BERTH_EXEC T operator()(const T& one, const T& other) const {
+    return static_cast<T>(Combine(one, other));
+  }
 };
 
 /// The operator for the running values of a scan whose output is `Out`.
@@ -87,7 +90,8 @@ Computed<T, Worklet> Compute(const Worklet& worklet) {
 }
 
 template <typename T, typename Worklet, typename First, typename... Others>
-Computed<T, Worklet, First, Others...> Compute(const Worklet& worklet, First first, Others... others) {
+Computed<T, Worklet, First, Others...> Compute(const Worklet& worklet, First first,
+                                               Others... others) {
   return {Compute<T>(worklet, others...), first};
 }
 

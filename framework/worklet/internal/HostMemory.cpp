@@ -18,9 +18,11 @@ std::shared_ptr<void> AllocateHost(Id bytes) {
   void* data = nullptr;
   if (posix_memalign(&data, isLarge ? hugePage : cacheLine, size) != 0) {
     const auto free = cont::host::internal::QueryHostStatus().FreeMemoryBytes;
-    throw cont::ErrorOutOfMemory(fmt::format(
-        "the host is out of memory: {} bytes ({}) were asked for, and {} is free; use smaller arrays",
-        bytes, cont::internal::FormatBytes(bytes), free ? cont::internal::FormatBytes(*free) : "an unknown amount"));
+    throw cont::ErrorOutOfMemory(
+        fmt::format("the host is out of memory: {} bytes ({}) were asked for, and {} is free; use "
+                    "smaller arrays",
+                    bytes, cont::internal::FormatBytes(bytes),
+                    free ? cont::internal::FormatBytes(*free) : "an unknown amount"));
   }
   if (isLarge) {
     madvise(data, size, MADV_HUGEPAGE); // Only advice: first use is then several times faster.
@@ -31,7 +33,9 @@ std::shared_ptr<void> AllocateHost(Id bytes) {
 Id CountBytes(Id count, std::size_t elementBytes) {
   Id bytes = 0;
   if (count < 0 || __builtin_mul_overflow(count, elementBytes, &bytes)) {
-    throw cont::ErrorBadValue(fmt::format("an array cannot have {} elements of {} bytes; give a size from 0 that fits in memory", count, elementBytes));
+    throw cont::ErrorBadValue(fmt::format(
+        "an array cannot have {} elements of {} bytes; give a size from 0 that fits in memory",
+        count, elementBytes));
   }
   return bytes;
 }

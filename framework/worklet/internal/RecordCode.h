@@ -9,7 +9,8 @@ namespace framework::worklet::internal {
 
 [[maybe_unused]] static const bool IsCodeRecorded =
 #ifdef __CUDACC__
-    cont::cuda::internal::RecordGpuCode(BERTH_GPU_ARCHITECTURES, {__CUDA_ARCH_LIST__}, CUDART_VERSION);
+    cont::cuda::internal::RecordGpuCode(BERTH_GPU_ARCHITECTURES, {__CUDA_ARCH_LIST__},
+                                        CUDART_VERSION);
 #else
     cont::cuda::internal::RecordGpuCode("", {}, 0);
 #endif

@@ -21,21 +21,26 @@ Region Region::Adopt(std::shared_ptr<void> host, Id bytes) {
 }
 
 Region Region::Wrap(void* host, Id bytes) {
-  return Region(std::make_shared<Buffer>(std::shared_ptr<void>(std::shared_ptr<void>(), host), bytes, true));
+  return Region(
+      std::make_shared<Buffer>(std::shared_ptr<void>(std::shared_ptr<void>(), host), bytes, true));
 }
 
-Id Region::GetBytes() const noexcept { return IsSlice() ? SliceBytes : Storage->GetBytes(); }
+Id Region::GetBytes() const noexcept {
+  return IsSlice() ? SliceBytes : Storage->GetBytes();
+}
 
 void Region::RequireInBounds() const {
   if (Offset + GetBytes() > Storage->GetBytes()) {
-    throw cont::ErrorBadValue("a slice reaches past the end of its array, which has shrunk; take the slice again");
+    throw cont::ErrorBadValue(
+        "a slice reaches past the end of its array, which has shrunk; take the slice again");
   }
 }
 
 Region Region::Slice(Id first, Id count, Id elementBytes) const {
   const Id size = GetBytes() / elementBytes;
   if (first < 0 || count < 0 || first > size || count > size - first) {
-    throw cont::ErrorBadValue(fmt::format("Slice({}, {}) does not lie within an array of {} elements", first, count, size));
+    throw cont::ErrorBadValue(fmt::format(
+        "Slice({}, {}) does not lie within an array of {} elements", first, count, size));
   }
   Region slice = *this;
   slice.Offset += first * elementBytes;
@@ -63,7 +68,9 @@ void Region::CopyTo(void* target, Id bytes) const {
   const GatePass pass(Storage->GetGate(), false);
   RequireInBounds();
   if (bytes != GetBytes()) {
-    throw cont::ErrorBadValue(fmt::format("an array of {} bytes cannot be copied to {} bytes; give room for exactly its size", GetBytes(), bytes));
+    throw cont::ErrorBadValue(fmt::format(
+        "an array of {} bytes cannot be copied to {} bytes; give room for exactly its size",
+        GetBytes(), bytes));
   }
   Storage->CopyOut(target, Offset, bytes);
 }
@@ -76,7 +83,8 @@ auto Region::OpenView(bool writes) const -> Lease {
     Storage->MarkWritten(nullptr);
   }
   Storage->GetGate().StayAsView(writes);
-  return {{data, [buffer = Storage, writes](void* /*data*/) { buffer->GetGate().EndView(writes); }}, GetBytes()};
+  return {{data, [buffer = Storage, writes](void* /*data*/) { buffer->GetGate().EndView(writes); }},
+          GetBytes()};
 }
 
 } // namespace framework::worklet::internal

@@ -17,7 +17,8 @@ const char* ExtractTypeName(const char* signature) {
   }
   std::string plain(name);
   // nvcc wraps a lambda in a type whose name runs to hundreds of characters.
-  if (const auto function = name.find("), "); name.starts_with("__nv_hdl_wrapper_t") && function != std::string_view::npos) {
+  if (const auto function = name.find("), ");
+      name.starts_with("__nv_hdl_wrapper_t") && function != std::string_view::npos) {
     const std::string_view rest = name.substr(function + 3);
     plain = "a lambda in " + std::string(rest.substr(0, rest.find(", ")));
   }

@@ -21,8 +21,13 @@ static_assert(ComputeCapability::FromCombined(120) > ComputeCapability{9, 0});
 static_assert(ComputeArchitecture::Turing < ComputeArchitecture::Ada);
 
 Properties Describe(ComputeCapability capability, const MultiprocessorTraits& traits) {
-  Properties gpu{.Name = "a GPU", .Capability = capability, .MultiprocessorCount = 10, .WarpSize = 32, .MaxThreadsPerBlock = 1024,
-                 .MaxBlockSize = {1024, 1024, 64}, .MaxGridSize = {2147483647, 65535, 65535}};
+  Properties gpu{.Name = "a GPU",
+                 .Capability = capability,
+                 .MultiprocessorCount = 10,
+                 .WarpSize = 32,
+                 .MaxThreadsPerBlock = 1024,
+                 .MaxBlockSize = {1024, 1024, 64},
+                 .MaxGridSize = {2147483647, 65535, 65535}};
   gpu.MaxThreadsPerMultiprocessor = 32 * traits.ResidentWarps;
   gpu.MaxBlocksPerMultiprocessor = traits.ResidentBlocks;
   gpu.RegistersPerBlock = gpu.RegistersPerMultiprocessor = capability.Major < 3 ? 32768 : 65536;
@@ -49,8 +54,10 @@ TEST(ComputeCapability, ConvertsBetweenItsForms) {
 }
 
 TEST(ComputeCapability, NamesItsArchitectureUnlessItIsNewer) {
-  const std::map<int, std::string> names{{21, "Fermi"}, {35, "Kepler"}, {52, "Maxwell"}, {61, "Pascal"}, {72, "Volta"}, {75, "Turing"},
-                                         {87, "Ampere"}, {89, "Ada"}, {90, "Hopper"}, {120, "Blackwell"}, {150, "unknown"}};
+  const std::map<int, std::string> names{{21, "Fermi"},      {35, "Kepler"},  {52, "Maxwell"},
+                                         {61, "Pascal"},     {72, "Volta"},   {75, "Turing"},
+                                         {87, "Ampere"},     {89, "Ada"},     {90, "Hopper"},
+                                         {120, "Blackwell"}, {150, "unknown"}};
   for (const auto& [combined, name] : names) {
     const auto architecture = ComputeCapability::FromCombined(combined).GetArchitecture();
     EXPECT_EQ(architecture ? GetName(*architecture) : "unknown", name);
@@ -101,7 +108,8 @@ struct Toolkit {
     Gpu.warpSize = 32;
     Gpu.numSms = 10;
     Gpu.sharedMemPerBlock = 49152;
-    Gpu.sharedMemPerMultiprocessor = static_cast<std::size_t>(gpu.SharedMemoryPerMultiprocessorBytes);
+    Gpu.sharedMemPerMultiprocessor =
+        static_cast<std::size_t>(gpu.SharedMemoryPerMultiprocessorBytes);
     Gpu.sharedMemPerBlockOptin = static_cast<std::size_t>(gpu.SharedMemoryPerBlockOptInBytes);
     Gpu.reservedSharedMemPerBlock = static_cast<std::size_t>(gpu.ReservedSharedMemoryPerBlockBytes);
     Kernel.numRegs = static_cast<int>(kernel.RegistersPerThread);
@@ -118,17 +126,24 @@ struct Toolkit {
 void CompareWithToolkit(const Properties& gpu, const KernelResources& kernel) {
   const Toolkit toolkit(gpu, kernel);
   for (const int threads : {1, 32, 33, 96, 128, 160, 256, 384, 640, 1000, 1024, 1025}) {
-    for (const std::size_t bytes : {0U, 1U, 3000U, 16384U, 49152U, 49153U, 65536U, 101376U, 166912U, 232448U, 232449U}) {
+    for (const std::size_t bytes :
+         {0U, 1U, 3000U, 16384U, 49152U, 49153U, 65536U, 101376U, 166912U, 232448U, 232449U}) {
       cudaOccResult result{};
-      ASSERT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &toolkit.Gpu, &toolkit.Kernel, &toolkit.State, threads, bytes), CUDA_OCC_SUCCESS);
-      ASSERT_EQ(ComputeOccupancy(gpu, kernel, threads, static_cast<Id>(bytes)).BlocksPerMultiprocessor, result.activeBlocksPerMultiprocessor)
+      ASSERT_EQ(cudaOccMaxActiveBlocksPerMultiprocessor(&result, &toolkit.Gpu, &toolkit.Kernel,
+                                                        &toolkit.State, threads, bytes),
+                CUDA_OCC_SUCCESS);
+      ASSERT_EQ(
+          ComputeOccupancy(gpu, kernel, threads, static_cast<Id>(bytes)).BlocksPerMultiprocessor,
+          result.activeBlocksPerMultiprocessor)
           << threads << " threads, " << bytes << " bytes";
     }
   }
   int grid = 0;
   int block = 0;
-  ASSERT_EQ(cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(&grid, &block, &toolkit.Gpu, &toolkit.Kernel, &toolkit.State,
-                                                              [](int threads) { return static_cast<std::size_t>(threads) * 72; }), CUDA_OCC_SUCCESS);
+  ASSERT_EQ(cudaOccMaxPotentialOccupancyBlockSizeVariableSMem(
+                &grid, &block, &toolkit.Gpu, &toolkit.Kernel, &toolkit.State,
+                [](int threads) { return static_cast<std::size_t>(threads) * 72; }),
+            CUDA_OCC_SUCCESS);
   const LaunchPlan plan = FindBestBlockSize(gpu, kernel, [](Id threads) { return threads * 72; });
   EXPECT_EQ(plan.ThreadsPerBlock, block);
   EXPECT_EQ(plan.BlocksToFillDevice, grid);
@@ -142,8 +157,10 @@ TEST(Occupancy, EqualsTheToolkitsCalculatorOnEveryArchitecture) {
     }
     for (const Id registers : {0, 1, 16, 24, 33, 40, 64, 65, 72, 96, 128, 168, 255}) {
       for (const Id staticBytes : {0, 4100}) {
-        SCOPED_TRACE(testing::Message() << "sm_" << known.Combined << ", " << registers << " registers, " << staticBytes << " static bytes");
-        ASSERT_NO_FATAL_FAILURE(CompareWithToolkit(Describe(known.Combined), {registers, staticBytes}));
+        SCOPED_TRACE(testing::Message() << "sm_" << known.Combined << ", " << registers
+                                        << " registers, " << staticBytes << " static bytes");
+        ASSERT_NO_FATAL_FAILURE(
+            CompareWithToolkit(Describe(known.Combined), {registers, staticBytes}));
       }
     }
   }
@@ -151,14 +168,17 @@ TEST(Occupancy, EqualsTheToolkitsCalculatorOnEveryArchitecture) {
 #endif
 
 std::string Obstacle(const char* architectures, int gpu, int driver = 13000, int runtime = 13000) {
-  return FindCodeObstacle({internal::ParseGpuCode(architectures, {800}, runtime)}, ComputeCapability::FromCombined(gpu), driver).value_or("runs");
+  return FindCodeObstacle({internal::ParseGpuCode(architectures, {800}, runtime)},
+                          ComputeCapability::FromCombined(gpu), driver)
+      .value_or("runs");
 }
 
 TEST(GpuCode, MachineCodeRunsWithinItsFamilyAndPtxOnAllThatFollow) {
   EXPECT_EQ(Obstacle("80-real", 89), "runs");
   EXPECT_EQ(Obstacle("75-real+80", 150), "runs");
   EXPECT_EQ(Obstacle("native", 86), "runs");
-  EXPECT_TRUE(Mentions(Obstacle("80-real", 90), {"sm_90", "only for sm_80", "CMAKE_CUDA_ARCHITECTURES=90"}));
+  EXPECT_TRUE(Mentions(Obstacle("80-real", 90),
+                       {"sm_90", "only for sm_80", "CMAKE_CUDA_ARCHITECTURES=90"}));
   EXPECT_TRUE(Mentions(Obstacle("86", 80), {"no kernel image"}));
   EXPECT_TRUE(Mentions(Obstacle("90a", 100), {"sm_90a"}));
   EXPECT_TRUE(Mentions(Obstacle("75", 70), {"sm_70", "sm_75", "CUDA 12"}));

@@ -23,7 +23,9 @@ TEST(Cuda, TheChosenGpuIsBoundOnEveryThreadAndNoOtherGetsAContext) {
   IN_FRESH_PROCESS(StandIn());
   cont::Initialize({.Device = "cuda:1"});
   EXPECT_EQ(BoundGpu(), 1);
-  EXPECT_EQ(std::async(std::launch::async, [] { return cont::BindCurrentThread(), BoundGpu(); }).get(), 1);
+  EXPECT_EQ(
+      std::async(std::launch::async, [] { return cont::BindCurrentThread(), BoundGpu(); }).get(),
+      1);
   EXPECT_EQ(Contexts(), Gpus{1});
 }
 
@@ -61,8 +63,10 @@ TEST(Cuda, SetDeviceInstanceMovesTheProcessOrChangesNothing) {
 TEST(Cuda, ATakenGpuShowsOnlyWhenItIsApplied) {
   IN_FRESH_PROCESS(StandIn("mode=3,taken=1 mode=3"));
   EXPECT_EQ(cont::Resolve({.Device = "cuda:0,cuda:1"}).GetDevice().ToString(), "cuda:0");
-  EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::Initialize({.Device = "cuda:0"}), "taken", "exclusive");
-  EXPECT_EQ(cont::Initialize({.Device = "cuda:0,cuda:1"}).Selected.GetDevice().ToString(), "cuda:1");
+  EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::Initialize({.Device = "cuda:0"}), "taken",
+               "exclusive");
+  EXPECT_EQ(cont::Initialize({.Device = "cuda:0,cuda:1"}).Selected.GetDevice().ToString(),
+            "cuda:1");
   EXPECT_EQ(cont::Initialize({.Device = "cuda"}).Selected.GetDevice().ToString(), "cuda:1");
 }
 
@@ -80,7 +84,8 @@ TEST(Cuda, ListingAndResolvingCreateNoContext) {
   EXPECT_TRUE(Mentions(cont::Snapshot::Record(cont::DeviceRegistry::Get()), {"cuda:2", "Turing"}));
   EXPECT_EQ(cont::Resolve({.Device = "cuda:free"}).GetDevice().GetInstance(), 0);
   EXPECT_EQ(cont::cuda::GetDeviceCount(), 3);
-  const auto ampere = cont::cuda::FindDevice([](const auto& gpu) { return gpu.GetComputeCapability().Major == 8; });
+  const auto ampere =
+      cont::cuda::FindDevice([](const auto& gpu) { return gpu.GetComputeCapability().Major == 8; });
   EXPECT_EQ(ampere ? ampere->QueryStatus().FreeMemoryBytes : 0, 85017493504 - 5);
   EXPECT_TRUE(cont::cuda::GetDevice(0).CanAccessPeer(cont::cuda::GetDevice(1)));
   EXPECT_FALSE(cont::cuda::GetDevice(0).CanAccessPeer(cont::cuda::GetDevice(2)));
@@ -89,13 +94,16 @@ TEST(Cuda, ListingAndResolvingCreateNoContext) {
 
 TEST(Cuda, ASlowAttributeIsReadOnceAndOnlyWhenAskedFor) {
   IN_FRESH_PROCESS(StandIn());
-  const auto reads = [] { return std::ranges::count(Calls("attribute"), CU_DEVICE_ATTRIBUTE_CLOCK_RATE); };
+  const auto reads = [] {
+    return std::ranges::count(Calls("attribute"), CU_DEVICE_ATTRIBUTE_CLOCK_RATE);
+  };
   cont::Initialize({.Device = "cuda:0"});
   EXPECT_EQ(reads(), 0);
   EXPECT_EQ(Calls("nvmlInit").size(), 0U);
   std::vector<std::jthread> racers(64);
   for (std::jthread& racer : racers) {
-    racer = std::jthread([] { EXPECT_EQ(cont::cuda::GetDevice(0).GetAttribute(Attribute::ClockRate), 1980000); });
+    racer = std::jthread(
+        [] { EXPECT_EQ(cont::cuda::GetDevice(0).GetAttribute(Attribute::ClockRate), 1980000); });
   }
   racers.clear();
   EXPECT_EQ(reads(), 1);

@@ -18,26 +18,33 @@ FileReader WriteTree(const Variables& files) {
 }
 
 const Variables Unified{{"/proc/self/cgroup", "0::/a/b\n"},
-                        {"/proc/self/mountinfo", "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
-                                                 "30 22 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n"},
+                        {"/proc/self/mountinfo",
+                         "22 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+                         "30 22 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n"},
                         {"/sys/fs/cgroup/cgroup.controllers", "cpu memory\n"},
                         {"/sys/devices/system/cpu/online", "0-191\n"}};
 
-const Variables Version1{{"/proc/self/cgroup", "5:cpuset:/\n4:memory:/docker/x\n3:cpu,cpuacct:/docker/x\n0::/\n"},
-                         {"/proc/self/mountinfo", "31 22 0:27 /other /mnt/other rw - cgroup cgroup rw,cpu,cpuacct\n"
-                                                  "32 22 0:27 /docker/xy /mnt/alike rw - cgroup cgroup rw,cpu,cpuacct\n"
-                                                  "33 22 0:28 / /cg/cpuset rw - cgroup cgroup rw,cpuset\n"
-                                                  "34 22 0:27 /docker/x /cg/c\\040pu rw - cgroup cgroup rw,cpu,cpuacct\n"
-                                                  "35 22 0:29 / /cg/memory rw - cgroup cgroup rw,memory\n"},
-                         {"/mnt/other/cpu.cfs_quota_us", "100000\n"},
-                         {"/mnt/other/cpu.cfs_period_us", "100000\n"}};
+const Variables Version1{
+    {"/proc/self/cgroup", "5:cpuset:/\n4:memory:/docker/x\n3:cpu,cpuacct:/docker/x\n0::/\n"},
+    {"/proc/self/mountinfo", "31 22 0:27 /other /mnt/other rw - cgroup cgroup rw,cpu,cpuacct\n"
+                             "32 22 0:27 /docker/xy /mnt/alike rw - cgroup cgroup rw,cpu,cpuacct\n"
+                             "33 22 0:28 / /cg/cpuset rw - cgroup cgroup rw,cpuset\n"
+                             "34 22 0:27 /docker/x /cg/c\\040pu rw - cgroup cgroup rw,cpu,cpuacct\n"
+                             "35 22 0:29 / /cg/memory rw - cgroup cgroup rw,memory\n"},
+    {"/mnt/other/cpu.cfs_quota_us", "100000\n"},
+    {"/mnt/other/cpu.cfs_period_us", "100000\n"}};
 
-CpuBudget Budget(const Variables& files, const Variables& variables = {}, const char* mask = "0-191") {
+CpuBudget Budget(const Variables& files, const Variables& variables = {},
+                 const char* mask = "0-191") {
   const cont::internal::Environment environment({variables.begin(), variables.end()});
-  return ComputeCpuBudget(ReadAllowance(ParseCpuList(mask).value_or(CpuSet()), WriteTree(files), environment), FindLaunch(environment));
+  return ComputeCpuBudget(
+      ReadAllowance(ParseCpuList(mask).value_or(CpuSet()), WriteTree(files), environment),
+      FindLaunch(environment));
 }
 
-Variables Quota(const char* text) { return Unified + Variables{{"/sys/fs/cgroup/a/b/cpu.max", text}}; }
+Variables Quota(const char* text) {
+  return Unified + Variables{{"/sys/fs/cgroup/a/b/cpu.max", text}};
+}
 
 const Variables FourRanks{{"OMPI_COMM_WORLD_LOCAL_RANK", "1"}, {"OMPI_COMM_WORLD_LOCAL_SIZE", "4"}};
 
@@ -50,18 +57,24 @@ TEST(CpuBudget, AQuotaIsRoundedUp) {
 
 TEST(CpuBudget, AnAncestorsQuotaCounts) {
   for (const char* own : {"max 100000\n", "", "800000 100000\n"}) {
-    EXPECT_EQ(Budget(Quota(own) + Variables{{"/sys/fs/cgroup/a/cpu.max", "200000 100000\n"}}).Threads, 2) << own;
+    EXPECT_EQ(
+        Budget(Quota(own) + Variables{{"/sys/fs/cgroup/a/cpu.max", "200000 100000\n"}}).Threads, 2)
+        << own;
   }
 }
 
 TEST(CpuBudget, NonsenseSetsNoQuota) {
-  for (const char* text : {"100000 0", "-5 100000", "junk", "99999999999999999999 1", "9223372036854775807 1"}) {
+  for (const char* text :
+       {"100000 0", "-5 100000", "junk", "99999999999999999999 1", "9223372036854775807 1"}) {
     EXPECT_EQ(Budget(Quota(text)).Threads, 192) << text;
   }
 }
 
 TEST(CpuBudget, VersionOneUsesTheMountThatShowsTheProcess) {
-  EXPECT_EQ(Budget(Version1 + Variables{{"/cg/c pu/cpu.cfs_quota_us", "100000\n"}, {"/cg/c pu/cpu.cfs_period_us", "50000\n"}}).Threads, 2);
+  EXPECT_EQ(Budget(Version1 + Variables{{"/cg/c pu/cpu.cfs_quota_us", "100000\n"},
+                                        {"/cg/c pu/cpu.cfs_period_us", "50000\n"}})
+                .Threads,
+            2);
   EXPECT_EQ(Budget(Version1 + Variables{{"/cg/c pu/cpu.cfs_quota_us", "-1\n"}}).Threads, 192);
 }
 
@@ -78,30 +91,46 @@ TEST(CpuBudget, RanksShareWhatTheirMasksHaveInCommon) {
   EXPECT_EQ(Budget(Unified, FourRanks, "8-15").Threads, 8) << "pinned apart";
   EXPECT_EQ(Budget(Quota("800000 100000"), FourRanks).Threads, 2);
   EXPECT_EQ(Budget(Quota("200000 100000"), FourRanks).Threads, 1);
-  EXPECT_EQ(Budget(Unified + Variables{{"/sys/fs/cgroup/a/cpuset.cpus.effective", "0-7\n"}}, FourRanks, "0-7").Threads, 2);
-  EXPECT_EQ(Budget(Unified, {{"LOCAL_RANK", "0"}, {"LOCAL_WORLD_SIZE", "4"}}, "0-7").Threads, 2) << "torchrun pins nothing";
+  EXPECT_EQ(Budget(Unified + Variables{{"/sys/fs/cgroup/a/cpuset.cpus.effective", "0-7\n"}},
+                   FourRanks, "0-7")
+                .Threads,
+            2);
+  EXPECT_EQ(Budget(Unified, {{"LOCAL_RANK", "0"}, {"LOCAL_WORLD_SIZE", "4"}}, "0-7").Threads, 2)
+      << "torchrun pins nothing";
 }
 
 TEST(CpuBudget, TheSchedulersCoresPerTaskAreEachRanksOwn) {
-  const Variables step{{"SLURM_LOCALID", "1"}, {"SLURM_STEP_TASKS_PER_NODE", "4"}, {"SLURM_CPUS_PER_TASK", "6"}};
+  const Variables step{
+      {"SLURM_LOCALID", "1"}, {"SLURM_STEP_TASKS_PER_NODE", "4"}, {"SLURM_CPUS_PER_TASK", "6"}};
   EXPECT_EQ(Budget(Unified, step).Threads, 6);
-  EXPECT_EQ(Budget(Unified + Variables{{"/sys/fs/cgroup/a/b/cpuset.cpus.effective", "6-11"}}, step, "6-11").Threads, 6);
+  EXPECT_EQ(Budget(Unified + Variables{{"/sys/fs/cgroup/a/b/cpuset.cpus.effective", "6-11"}}, step,
+                   "6-11")
+                .Threads,
+            6);
 }
 
 TEST(CpuBudget, ABatchScriptHasTheWholeBudget) {
-  EXPECT_EQ(Budget(Unified, {{"SLURM_JOB_ID", "1"}, {"SLURM_TASKS_PER_NODE", "32"}, {"SLURM_LOCALID", "0"}}).Threads, 192);
+  EXPECT_EQ(Budget(Unified,
+                   {{"SLURM_JOB_ID", "1"}, {"SLURM_TASKS_PER_NODE", "32"}, {"SLURM_LOCALID", "0"}})
+                .Threads,
+            192);
 }
 
 TEST(Cgroups, MemoryIsTheLeastOfAllAncestors) {
-  const Cgroups unified(WriteTree(Unified + Variables{{"/sys/fs/cgroup/a/b/memory.max", "max\n"},
-                                                      {"/sys/fs/cgroup/a/memory.max", "1000\n"},
-                                                      {"/sys/fs/cgroup/a/memory.current", "700\n"},
-                                                      {"/sys/fs/cgroup/a/memory.stat", "anon 500\ninactive_file 200\n"}}));
+  const Cgroups unified(WriteTree(
+      Unified + Variables{{"/sys/fs/cgroup/a/b/memory.max", "max\n"},
+                          {"/sys/fs/cgroup/a/memory.max", "1000\n"},
+                          {"/sys/fs/cgroup/a/memory.current", "700\n"},
+                          {"/sys/fs/cgroup/a/memory.stat", "anon 500\ninactive_file 200\n"}}));
   EXPECT_EQ(unified.ReadMemoryLimit(), 1000);
   EXPECT_EQ(unified.ReadMemoryLeft(), 500);
-  const Variables unlimited = Version1 + Variables{{"/cg/memory/memory.limit_in_bytes", "9223372036854771712\n"}};
+  const Variables unlimited =
+      Version1 + Variables{{"/cg/memory/memory.limit_in_bytes", "9223372036854771712\n"}};
   EXPECT_EQ(Cgroups(WriteTree(unlimited)).ReadMemoryLimit(), std::nullopt);
-  EXPECT_EQ(Cgroups(WriteTree(unlimited + Variables{{"/cg/memory/docker/memory.limit_in_bytes", "4096\n"}})).ReadMemoryLimit(), 4096);
+  EXPECT_EQ(Cgroups(WriteTree(unlimited +
+                              Variables{{"/cg/memory/docker/memory.limit_in_bytes", "4096\n"}}))
+                .ReadMemoryLimit(),
+            4096);
 }
 
 } // namespace

@@ -34,12 +34,15 @@ std::vector<int> Ramp(std::size_t size, int first = 0) {
 }
 
 void AddOneOnGpu(const Array<int>& array) {
-  for (int& value : std::span(DevicePointer(ReadWrite(array)), static_cast<std::size_t>(array.GetSize()))) {
+  for (int& value :
+       std::span(DevicePointer(ReadWrite(array)), static_cast<std::size_t>(array.GetSize()))) {
     ++value;
   }
 }
 
-long UsedBytes(long ordinal) { return AskStandIn("StandInUsedBytes", ordinal); }
+long UsedBytes(long ordinal) {
+  return AskStandIn("StandInUsedBytes", ordinal);
+}
 
 TEST(ArrayOnGpus, ACallOnAnyThreadBindsTheChosenGpuAlone) {
   IN_FRESH_PROCESS(StandIn());
@@ -93,7 +96,8 @@ TEST(ArrayOnGpus, ItMovesBetweenThemWholeAndOnlyWhenUsed) {
   AddOneOnGpu(array);
   EXPECT_EQ(UsedBytes(1), 0);
   EXPECT_EQ(Calls("cuMemcpyPeerAsync"), std::vector{2});
-  EXPECT_EQ(Calls("cuStreamWaitEvent"), (std::vector{2, 1})) << "the copy follows the write, and the free the copy";
+  EXPECT_EQ(Calls("cuStreamWaitEvent"), (std::vector{2, 1}))
+      << "the copy follows the write, and the free the copy";
   EXPECT_TRUE(array.ToVector() == Ramp(size, 2));
   EXPECT_EQ(Contexts(), (Gpus{1, 2}));
 }
@@ -113,7 +117,8 @@ TEST(ArrayOnGpus, PeerAccessIsEnabledOnlyBetweenPeers) {
   IN_FRESH_PROCESS(StandIn());
   cont::SetDevice("cuda:0");
   const auto& gpus = cont::DeviceRegistry::Get().GetDevices("cuda");
-  EXPECT_ERROR(cont::ErrorDeviceUnavailable, worklet::cuda::EnablePeerAccess(gpus[2]), "cuda:0", "cuda:2");
+  EXPECT_ERROR(cont::ErrorDeviceUnavailable, worklet::cuda::EnablePeerAccess(gpus[2]), "cuda:0",
+               "cuda:2");
   worklet::cuda::EnablePeerAccess(gpus[1]);
   EXPECT_EQ(Calls("cuCtxEnablePeerAccess"), std::vector{0});
   EXPECT_EQ(Calls("cuMemPoolSetAccess"), std::vector{1});
@@ -127,7 +132,8 @@ TEST(Faults, RunningOutOfGpuMemoryTrimsRetriesAndLosesNothing) {
   EXPECT_EQ(worklet::cuda::QueryPoolUsage().ReservedBytes, 6000);
   const Array kept(Ramp(2000));
   AddOneOnGpu(kept); // fits only once the pool is trimmed
-  EXPECT_ERROR(cont::ErrorOutOfMemory, kept.Assign(Ramp(3000)), "cuda:0", "12000 bytes", "2000 bytes");
+  EXPECT_ERROR(cont::ErrorOutOfMemory, kept.Assign(Ramp(3000)), "cuda:0", "12000 bytes",
+               "2000 bytes");
   AddOneOnGpu(kept);
   EXPECT_EQ(kept.ToVector(), Ramp(2000, 2));
 }
@@ -196,7 +202,8 @@ TEST(Faults, EachDriverCallMayFail) {
     const std::string end = TemporaryPath("end");
     int call = 0;
     for (; !std::filesystem::exists(end) && !HasFailure(); ++call) {
-      IsFreshProcess(StandIn(FourGpus, {{"FAILING_CALL", std::to_string(call)}, {"END_FILE", end}}));
+      IsFreshProcess(
+          StandIn(FourGpus, {{"FAILING_CALL", std::to_string(call)}, {"END_FILE", end}}));
     }
     EXPECT_GT(call, 100) << "call " << call - 1 << " was the last";
     return;
@@ -208,7 +215,9 @@ TEST(Faults, EachDriverCallMayFail) {
     int additions = 0;
     AskStandIn("StandInFailAfter", std::stol(failing));
     MessageOf<cont::Error>([&] { UseTwoGpus(array, additions); });
-    EXPECT_TRUE(MessageOf<cont::Error>([&] { EXPECT_TRUE(array.ToVector() == Ramp(size, additions)); }).starts_with("(nothing") ||
+    EXPECT_TRUE(MessageOf<cont::Error>([&] {
+                  EXPECT_TRUE(array.ToVector() == Ramp(size, additions));
+                }).starts_with("(nothing") ||
                 array.ToVector() == Ramp(size, additions));
   }
   if (AskStandIn("StandInFailAfter", -1) >= 0) {

@@ -10,15 +10,20 @@
 
 namespace framework::cont::cuda::internal {
 
-inline constexpr std::size_t AttributeCount = std::initializer_list<int>{
+inline constexpr std::size_t AttributeCount =
+    std::initializer_list<int>{
 #define BERTH_ATTRIBUTE(number, name, cudaName, kind, unit) (number),
 #include <framework/cont/cuda/internal/Attributes.def>
 #undef BERTH_ATTRIBUTE
-}.size();
+    }
+        .size();
 
-constexpr std::size_t ToIndex(Attribute attribute) { return static_cast<std::size_t>(attribute) - 1; }
+constexpr std::size_t ToIndex(Attribute attribute) {
+  return static_cast<std::size_t>(attribute) - 1;
+}
 
-/// One GPU's attributes, each read on its first use: a few take the driver hundreds of microseconds.
+/// One GPU's attributes, each read on its first use: a few take the driver hundreds of
+/// microseconds.
 class AttributeCache {
 public:
   using Reader = std::function<std::optional<int>(Attribute)>;

@@ -51,7 +51,8 @@ CUcontext Context::Retain() const {
 
 std::optional<Id> FindCurrentOrdinal() noexcept {
   const cont::internal::DeviceSlot* current = cont::internal::FindCurrentSlot();
-  const bool isGpu = current != nullptr && current->Configuration->GetDevice() == std::string_view("cuda");
+  const bool isGpu =
+      current != nullptr && current->Configuration->GetDevice() == std::string_view("cuda");
   return isGpu ? std::optional(current->Instance) : std::nullopt;
 }
 

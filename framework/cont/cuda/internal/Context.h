@@ -23,7 +23,9 @@ public:
 
   [[nodiscard]] Id GetOrdinal() const noexcept { return Ordinal; }
   /// Null until created.
-  [[nodiscard]] CUcontext GetHandle() const noexcept { return Handle.load(std::memory_order_acquire); }
+  [[nodiscard]] CUcontext GetHandle() const noexcept {
+    return Handle.load(std::memory_order_acquire);
+  }
 
   /// Keeps the first cause.
   void MarkLost(const std::string& cause);
@@ -55,7 +57,8 @@ CUcontext Exchange(CUcontext context);
 /// Makes a context current while it lives, and then puts back the one it found.
 class ContextGuard {
 public:
-  explicit ContextGuard(const Context& context) : Bound(context), Found(Exchange(context.GetHandle())) {}
+  explicit ContextGuard(const Context& context)
+      : Bound(context), Found(Exchange(context.GetHandle())) {}
   /// Takes over from a guard that was detached.
   ContextGuard(const Context& context, CUcontext found) noexcept : Bound(context), Found(found) {}
   ContextGuard(const ContextGuard&) = delete;

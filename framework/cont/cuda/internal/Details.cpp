@@ -3,7 +3,9 @@
 namespace framework::cont::cuda::internal {
 
 Details::Details(Identity identity, AttributeCache::Reader readAttribute, PeerReader readPeers)
-    : Who(std::move(identity)), Attributes(std::move(readAttribute)), ReadPeers(std::move(readPeers)) {}
+    : Who(std::move(identity)),
+      Attributes(std::move(readAttribute)),
+      ReadPeers(std::move(readPeers)) {}
 
 ComputeCapability Details::GetCapability() const {
   return {GetAttribute(Attribute::ComputeCapabilityMajor).value_or(0),
@@ -21,7 +23,8 @@ const Properties& Details::GetProperties() const {
 DeviceLimits Details::ComputeLimits() const {
   using enum Attribute;
   // Unknown if a factor is: some GPUs report a clock rate of 0.
-  const auto product = [&](Id scale, std::initializer_list<Attribute> factors) -> std::optional<Id> {
+  const auto product = [&](Id scale,
+                           std::initializer_list<Attribute> factors) -> std::optional<Id> {
     for (const Attribute factor : factors) {
       if (__builtin_mul_overflow(scale, GetAttribute(factor).value_or(0), &scale) || scale <= 0) {
         return std::nullopt;
@@ -50,7 +53,9 @@ DeviceLimits Details::ComputeLimits() const {
           .CacheLineBytes = traits ? std::optional<Id>(128) : std::nullopt,
           // Two transfers a clock, and eight bits a byte.
           .PeakBytesPerSecond = product(hertz * 2 / 8, {MemoryClockRate, GlobalMemoryBusWidth}),
-          .PeakFp32PerSecond = traits ? product(hertz * 2 * traits->Fp32Lanes, {ClockRate, MultiprocessorCount}) : std::nullopt};
+          .PeakFp32PerSecond =
+              traits ? product(hertz * 2 * traits->Fp32Lanes, {ClockRate, MultiprocessorCount})
+                     : std::nullopt};
 }
 
 std::string FormatVersion(int version) {

@@ -38,14 +38,17 @@ public:
 
   [[nodiscard]] const Identity& GetIdentity() const noexcept { return Who; }
   [[nodiscard]] const AttributeCache& GetAttributes() const noexcept { return Attributes; }
-  [[nodiscard]] std::optional<int> GetAttribute(Attribute attribute) const { return Attributes.Get(attribute); }
+  [[nodiscard]] std::optional<int> GetAttribute(Attribute attribute) const {
+    return Attributes.Get(attribute);
+  }
   [[nodiscard]] ComputeCapability GetCapability() const;
   [[nodiscard]] const Properties& GetProperties() const;
   [[nodiscard]] std::vector<Id> ListPeers() const { return ReadPeers(); }
   [[nodiscard]] DeviceLimits ComputeLimits() const;
 
   [[nodiscard]] std::string Summarize() const override;
-  [[nodiscard]] std::vector<cont::internal::Section> Describe(cont::internal::Detail detail) const override;
+  [[nodiscard]] std::vector<cont::internal::Section>
+  Describe(cont::internal::Detail detail) const override;
   void AddToJson(nlohmann::ordered_json& device) const override;
 
 private:

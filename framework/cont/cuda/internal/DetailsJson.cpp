@@ -11,7 +11,8 @@ void Details::AddToJson(nlohmann::ordered_json& device) const {
   device["total_memory"] = Who.TotalMemoryBytes;
   device["compute_capability"] = GetCapability().ToString();
   const auto architecture = GetCapability().GetArchitecture();
-  device["architecture"] = cont::internal::ToJson(architecture ? std::optional(GetName(*architecture)) : std::nullopt);
+  device["architecture"] =
+      cont::internal::ToJson(architecture ? std::optional(GetName(*architecture)) : std::nullopt);
   device["driver_version"] = Who.DriverVersion;
   device["runtime_version"] = Who.RuntimeVersion;
   device["peers"] = ListPeers();

@@ -18,7 +18,8 @@ struct KnownStatus {
 
 constexpr std::array<KnownStatus, 6> KnownStatuses{{
     {CUDA_ERROR_STUB_LIBRARY, false,
-     "the library loaded is the toolkit's stub, not a driver; take its directory off LD_LIBRARY_PATH"},
+     "the library loaded is the toolkit's stub, not a driver; take its directory off "
+     "LD_LIBRARY_PATH"},
     {CUDA_ERROR_NO_DEVICE, false,
      "the driver finds no GPU; check nvidia-smi, and give a container or a job its GPUs (--gpus)"},
     {CUDA_ERROR_NOT_INITIALIZED, true,
@@ -30,15 +31,20 @@ constexpr std::array<KnownStatus, 6> KnownStatuses{{
      "the driver library's version does not match the kernel module's; reboot after a driver "
      "update, or remove the stale library"},
     {CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, true,
-     "this GPU does not support the forward-compatibility driver; take its compat directory off the "
+     "this GPU does not support the forward-compatibility driver; take its compat directory off "
+     "the "
      "library path, or update the host's driver"},
 }};
 
 std::optional<Diagnosis> BlameVariables(CUresult status, const Environment& environment) {
   const auto visible = environment.FindRaw(VisibleDevicesVariable);
   const auto order = environment.FindRaw("CUDA_DEVICE_ORDER");
-  if (status == CUDA_ERROR_INVALID_DEVICE && order && order != "FASTEST_FIRST" && order != "PCI_BUS_ID") {
-    return Diagnosis{fmt::format("CUDA_DEVICE_ORDER={} is malformed; set it to FASTEST_FIRST or PCI_BUS_ID", Excerpt(*order)), true};
+  if (status == CUDA_ERROR_INVALID_DEVICE && order && order != "FASTEST_FIRST" &&
+      order != "PCI_BUS_ID") {
+    return Diagnosis{
+        fmt::format("CUDA_DEVICE_ORDER={} is malformed; set it to FASTEST_FIRST or PCI_BUS_ID",
+                    Excerpt(*order)),
+        true};
   }
   if (!visible || (status != CUDA_ERROR_INVALID_DEVICE && status != CUDA_ERROR_NO_DEVICE)) {
     return std::nullopt;
@@ -46,27 +52,33 @@ std::optional<Diagnosis> BlameVariables(CUresult status, const Environment& envi
   const std::string setting = fmt::format("{}={}", VisibleDevicesVariable, Excerpt(*visible));
   constexpr std::string_view advice = "unset it, or list GPUs by index or UUID, as in 0,1";
   if (status == CUDA_ERROR_INVALID_DEVICE) {
-    return Diagnosis{fmt::format("{} is malformed, as when it repeats a GPU; {}", setting, advice), true};
+    return Diagnosis{fmt::format("{} is malformed, as when it repeats a GPU; {}", setting, advice),
+                     true};
   }
   const std::string_view first = Trim(Split(*visible, ',')[0]);
   if (Trim(*visible).empty()) {
-    return Diagnosis{fmt::format("{} is empty, which hides every GPU; {}", VisibleDevicesVariable, advice)};
+    return Diagnosis{
+        fmt::format("{} is empty, which hides every GPU; {}", VisibleDevicesVariable, advice)};
   }
   if (first == "-1" || first == "NoDevFiles") { // The latter is Slurm's, for a job without GPUs.
     return Diagnosis{fmt::format("{} hides every GPU; {}", setting, advice)};
   }
-  const bool isWellFormed = ParseCount(first) || first.starts_with("GPU-") || first.starts_with("MIG-");
-  return Diagnosis{fmt::format("{} {}: the driver stops at its first entry, {}, which is {}; {}", setting,
-                               isWellFormed ? "hides every GPU" : "is malformed", Quote(first),
-                               isWellFormed ? "no GPU of this machine" : "neither an index nor a UUID", advice),
-                   !isWellFormed};
+  const bool isWellFormed =
+      ParseCount(first) || first.starts_with("GPU-") || first.starts_with("MIG-");
+  return Diagnosis{
+      fmt::format("{} {}: the driver stops at its first entry, {}, which is {}; {}", setting,
+                  isWellFormed ? "hides every GPU" : "is malformed", Quote(first),
+                  isWellFormed ? "no GPU of this machine" : "neither an index nor a UUID", advice),
+      !isWellFormed};
 }
 
 } // namespace
 
 Diagnosis DiagnoseDriver(const Driver& driver, CUresult status, const Environment& environment) {
   if (driver.Path.empty()) {
-    return {fmt::format("no NVIDIA driver is installed ({}); install one, or start the container with --gpus", Excerpt(driver.LoadError))};
+    return {fmt::format(
+        "no NVIDIA driver is installed ({}); install one, or start the container with --gpus",
+        Excerpt(driver.LoadError))};
   }
   if (!MayCallDriver()) {
     return {ExplainDriverState(), true};
@@ -74,9 +86,10 @@ Diagnosis DiagnoseDriver(const Driver& driver, CUresult status, const Environmen
   auto diagnosis = BlameVariables(status, environment);
   if (!diagnosis) {
     const auto* const known = std::ranges::find(KnownStatuses, status, &KnownStatus::Status);
-    diagnosis = known != KnownStatuses.end()
-                    ? Diagnosis{std::string(known->Reason), known->IsFaulty}
-                    : Diagnosis{"the driver does not start; check nvidia-smi and the kernel's log", true};
+    diagnosis =
+        known != KnownStatuses.end()
+            ? Diagnosis{std::string(known->Reason), known->IsFaulty}
+            : Diagnosis{"the driver does not start; check nvidia-smi and the kernel's log", true};
   }
   diagnosis->Reason += fmt::format(" [{} from {}]", DescribeStatus(status), Excerpt(driver.Path));
   return *diagnosis;
@@ -86,7 +99,8 @@ std::string DiagnoseContext(CUresult status) {
   if (!MayCallDriver()) {
     return ExplainDriverState();
   }
-  std::string_view reason = "no context can be created on the GPU; check nvidia-smi, or choose another";
+  std::string_view reason =
+      "no context can be created on the GPU; check nvidia-smi, or choose another";
   if (status == CUDA_ERROR_DEVICE_UNAVAILABLE || status == CUDA_ERROR_INVALID_DEVICE ||
       status == CUDA_ERROR_CONTEXT_ALREADY_IN_USE) {
     reason = "the GPU is taken: it is in an exclusive compute mode, and another process holds it; "

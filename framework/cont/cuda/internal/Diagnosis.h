@@ -17,7 +17,8 @@ struct Diagnosis {
 
 /// For a driver that gave `status` instead of a GPU. The driver decides what the variables mean;
 /// they are read here only to explain.
-Diagnosis DiagnoseDriver(const Driver& driver, CUresult status, const cont::internal::Environment& environment);
+Diagnosis DiagnoseDriver(const Driver& driver, CUresult status,
+                         const cont::internal::Environment& environment);
 
 /// For a context that could not be created.
 std::string DiagnoseContext(CUresult status);

@@ -27,7 +27,8 @@ Driver Load() {
     return driver;
   }
   const link_map* map = nullptr;
-  driver.Path = dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name : "libcuda.so.1";
+  driver.Path = dlinfo(library, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0 ? map->l_name
+                                                                                : "libcuda.so.1";
   BindFunctions(driver, library);
   driver.InitStatus = driver.cuInit(0);
   if (driver.cuDriverGetVersion(&driver.Version) != CUDA_SUCCESS) {

@@ -21,43 +21,51 @@ struct Records {
 
 bool Fits(const Image& image, ComputeCapability gpu) {
   const bool staysInFamily = !image.IsPtx || image.Suffix == 'f';
-  return image.Suffix == 'a' ? gpu == image.Capability
-                             : gpu >= image.Capability && (!staysInFamily || gpu.Major == image.Capability.Major);
+  return image.Suffix == 'a'
+             ? gpu == image.Capability
+             : gpu >= image.Capability && (!staysInFamily || gpu.Major == image.Capability.Major);
 }
 
 std::string Describe(const GpuCode& code) {
   std::vector<std::string> names;
   names.reserve(code.Images.size());
   for (const Image& image : code.Images) {
-    names.push_back(fmt::format("{}_{}{}", image.IsPtx ? "compute" : "sm", image.Capability.ToCombined(),
+    names.push_back(fmt::format("{}_{}{}", image.IsPtx ? "compute" : "sm",
+                                image.Capability.ToCombined(),
                                 image.Suffix != 0 ? std::string(1, image.Suffix) : ""));
   }
   return fmt::format("{}", fmt::join(names, ", "));
 }
 
-std::optional<std::string> FindObstacle(const GpuCode& code, ComputeCapability gpu, int driverVersion) {
+std::optional<std::string> FindObstacle(const GpuCode& code, ComputeCapability gpu,
+                                        int driverVersion) {
   const auto has = [&](bool isPtx) {
-    return std::ranges::any_of(code.Images, [&](const Image& image) { return image.IsPtx == isPtx && Fits(image, gpu); });
+    return std::ranges::any_of(
+        code.Images, [&](const Image& image) { return image.IsPtx == isPtx && Fits(image, gpu); });
   };
   if (!has(false) && !has(true)) {
     const bool isDropped = code.RuntimeVersion >= 13000 && gpu < ComputeCapability{7, 5};
-    return fmt::format("this program has no kernel image for a GPU of compute capability {} ({}), only for {}; "
-                       "rebuild it with {}-DCMAKE_CUDA_ARCHITECTURES={}",
-                       gpu.ToString(), gpu.ToSmName(), Describe(code), isDropped ? "CUDA 12 and " : "", gpu.ToCombined());
+    return fmt::format(
+        "this program has no kernel image for a GPU of compute capability {} ({}), only for {}; "
+        "rebuild it with {}-DCMAKE_CUDA_ARCHITECTURES={}",
+        gpu.ToString(), gpu.ToSmName(), Describe(code), isDropped ? "CUDA 12 and " : "",
+        gpu.ToCombined());
   }
   // Machine code runs on any driver of its major version; PTX needs one as new as its compiler.
   const int needed = has(false) ? code.RuntimeVersion / 1000 * 1000 : code.RuntimeVersion;
   if (driverVersion < needed) {
-    return fmt::format("the driver is too old: it supports CUDA {}, and this program was built with CUDA {}; "
-                       "update the NVIDIA driver, or rebuild with an older toolkit",
-                       FormatVersion(driverVersion), FormatVersion(code.RuntimeVersion));
+    return fmt::format(
+        "the driver is too old: it supports CUDA {}, and this program was built with CUDA {}; "
+        "update the NVIDIA driver, or rebuild with an older toolkit",
+        FormatVersion(driverVersion), FormatVersion(code.RuntimeVersion));
   }
   return std::nullopt;
 }
 
 } // namespace
 
-GpuCode ParseGpuCode(std::string_view architectures, std::initializer_list<int> compiled, int runtimeVersion) {
+GpuCode ParseGpuCode(std::string_view architectures, std::initializer_list<int> compiled,
+                     int runtimeVersion) {
   GpuCode code{.RuntimeVersion = runtimeVersion};
   for (const std::string_view entry : cont::internal::Split(architectures, '+')) {
     const std::string_view name = entry.substr(0, entry.find('-'));
@@ -82,7 +90,8 @@ GpuCode ParseGpuCode(std::string_view architectures, std::initializer_list<int> 
   return code;
 }
 
-bool RecordGpuCode(std::string_view architectures, std::initializer_list<int> compiled, int runtimeVersion) noexcept {
+bool RecordGpuCode(std::string_view architectures, std::initializer_list<int> compiled,
+                   int runtimeVersion) noexcept {
   GpuCode code = ParseGpuCode(architectures, compiled, runtimeVersion);
   const std::scoped_lock lock(Records::Get().Mutex);
   std::vector<GpuCode>& all = Records::Get().All;
@@ -98,7 +107,8 @@ std::vector<GpuCode> GetGpuCode() {
 }
 
 bool IsHostOnly(const std::vector<GpuCode>& program) {
-  return !program.empty() && std::ranges::all_of(program, [](const GpuCode& code) { return code.Images.empty(); });
+  return !program.empty() &&
+         std::ranges::all_of(program, [](const GpuCode& code) { return code.Images.empty(); });
 }
 
 std::optional<std::string> FindCodeObstacle(const std::vector<GpuCode>& program,
@@ -108,7 +118,8 @@ std::optional<std::string> FindCodeObstacle(const std::vector<GpuCode>& program,
            "without nvcc; rebuild it for CUDA, or choose cpu";
   }
   for (const GpuCode& code : program) {
-    if (auto obstacle = code.Images.empty() ? std::nullopt : FindObstacle(code, capability, driverVersion)) {
+    if (auto obstacle =
+            code.Images.empty() ? std::nullopt : FindObstacle(code, capability, driverVersion)) {
       return obstacle;
     }
   }

@@ -25,10 +25,12 @@ struct GpuCode {
 
 /// `architectures` is CMake's CUDA_ARCHITECTURES with `+` between entries. Where that says `native`
 /// or `all`, nvcc's own list, `compiled`, is used: 900 for sm_90.
-GpuCode ParseGpuCode(std::string_view architectures, std::initializer_list<int> compiled, int runtimeVersion);
+GpuCode ParseGpuCode(std::string_view architectures, std::initializer_list<int> compiled,
+                     int runtimeVersion);
 
 /// Called as each source of `berth_add_worklets` is loaded. Returns true.
-bool RecordGpuCode(std::string_view architectures, std::initializer_list<int> compiled, int runtimeVersion) noexcept;
+bool RecordGpuCode(std::string_view architectures, std::initializer_list<int> compiled,
+                   int runtimeVersion) noexcept;
 
 /// Empty for a program without worklets, which may use any GPU.
 std::vector<GpuCode> GetGpuCode();

@@ -31,7 +31,8 @@ const char* ExplainDriverState() noexcept {
   return CurrentDriverState.load() == DriverState::Forked
              ? "this process was made by fork after CUDA began, and CUDA does not survive that; "
                "fork before the first use of CUDA, exec a new program, or choose cpu"
-             : "the process has begun to exit, and CUDA may be gone; finish GPU work before main returns";
+             : "the process has begun to exit, and CUDA may be gone; finish GPU work before main "
+               "returns";
 }
 
 void WatchForkAndExit() {

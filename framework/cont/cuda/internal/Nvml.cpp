@@ -46,7 +46,8 @@ public:
       result.FreeMemoryBytes = static_cast<Id>(memory.Free);
       result.UsedMemoryBytes = static_cast<Id>(memory.Used);
     } else {
-      result.Problem = fmt::format("NVML does not give the memory of {}: {}", uuid, Describe(status));
+      result.Problem =
+          fmt::format("NVML does not give the memory of {}: {}", uuid, Describe(status));
     }
     return result;
   }
@@ -68,7 +69,8 @@ private:
   [[nodiscard]] std::optional<Id> FindIndex(Handle device, bool isSlice) const {
     Handle gpu = device;
     unsigned index = 0;
-    if ((isSlice && Call("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", device, &gpu) != Success) ||
+    if ((isSlice &&
+         Call("nvmlDeviceGetDeviceHandleFromMigDeviceHandle", device, &gpu) != Success) ||
         Call("nvmlDeviceGetIndex", gpu, &index) != Success) {
       return std::nullopt;
     }

@@ -4,10 +4,15 @@ namespace framework::cont::cuda::internal {
 
 Properties ReadProperties(const Details& details) {
   using enum Attribute;
-  const auto number = [&](Attribute attribute) -> Id { return details.GetAttribute(attribute).value_or(0); };
+  const auto number = [&](Attribute attribute) -> Id {
+    return details.GetAttribute(attribute).value_or(0);
+  };
   const Identity& identity = details.GetIdentity();
-  Properties properties{identity.Name, identity.Uuid, identity.TotalMemoryBytes,
-                        identity.Pci.value_or(PciAddress()), details.GetCapability(),
+  Properties properties{identity.Name,
+                        identity.Uuid,
+                        identity.TotalMemoryBytes,
+                        identity.Pci.value_or(PciAddress()),
+                        details.GetCapability(),
                         static_cast<cuda::ComputeMode>(number(ComputeMode))};
 
   properties.MultiprocessorCount = number(MultiprocessorCount);
@@ -59,7 +64,8 @@ Properties ReadProperties(const Details& details) {
   properties.ConcurrentManagedAccess = number(ConcurrentManagedAccess) != 0;
   properties.DirectManagedAccessFromHost = number(DirectManagedMemAccessFromHost) != 0;
   properties.PageableMemoryAccess = number(PageableMemoryAccess) != 0;
-  properties.PageableMemoryAccessUsesHostPageTables = number(PageableMemoryAccessUsesHostPageTables) != 0;
+  properties.PageableMemoryAccessUsesHostPageTables =
+      number(PageableMemoryAccessUsesHostPageTables) != 0;
   properties.HostNativeAtomicsSupported = number(HostNativeAtomicSupported) != 0;
   properties.HostRegisterSupported = number(HostRegisterSupported) != 0;
   properties.HostRegisterReadOnlySupported = number(ReadOnlyHostRegisterSupported) != 0;
@@ -86,23 +92,39 @@ Properties ReadProperties(const Details& details) {
   properties.MaxTexture1D = number(MaximumTexture1DWidth);
   properties.MaxTexture1DMipmap = number(MaximumTexture1DMipmappedWidth);
   properties.MaxTexture1DLinear = number(MaximumTexture1DLinearWidth);
-  properties.MaxTexture1DLayered = {number(MaximumTexture1DLayeredWidth), number(MaximumTexture1DLayeredLayers)};
+  properties.MaxTexture1DLayered = {number(MaximumTexture1DLayeredWidth),
+                                    number(MaximumTexture1DLayeredLayers)};
   properties.MaxTexture2D = {number(MaximumTexture2DWidth), number(MaximumTexture2DHeight)};
-  properties.MaxTexture2DMipmap = {number(MaximumTexture2DMipmappedWidth), number(MaximumTexture2DMipmappedHeight)};
-  properties.MaxTexture2DGather = {number(MaximumTexture2DGatherWidth), number(MaximumTexture2DGatherHeight)};
-  properties.MaxTexture2DLinear = {number(MaximumTexture2DLinearWidth), number(MaximumTexture2DLinearHeight), number(MaximumTexture2DLinearPitch)};
-  properties.MaxTexture2DLayered = {number(MaximumTexture2DLayeredWidth), number(MaximumTexture2DLayeredHeight), number(MaximumTexture2DLayeredLayers)};
-  properties.MaxTexture3D = {number(MaximumTexture3DWidth), number(MaximumTexture3DHeight), number(MaximumTexture3DDepth)};
-  properties.MaxTexture3DAlternate = {number(MaximumTexture3DWidthAlternate), number(MaximumTexture3DHeightAlternate), number(MaximumTexture3DDepthAlternate)};
+  properties.MaxTexture2DMipmap = {number(MaximumTexture2DMipmappedWidth),
+                                   number(MaximumTexture2DMipmappedHeight)};
+  properties.MaxTexture2DGather = {number(MaximumTexture2DGatherWidth),
+                                   number(MaximumTexture2DGatherHeight)};
+  properties.MaxTexture2DLinear = {number(MaximumTexture2DLinearWidth),
+                                   number(MaximumTexture2DLinearHeight),
+                                   number(MaximumTexture2DLinearPitch)};
+  properties.MaxTexture2DLayered = {number(MaximumTexture2DLayeredWidth),
+                                    number(MaximumTexture2DLayeredHeight),
+                                    number(MaximumTexture2DLayeredLayers)};
+  properties.MaxTexture3D = {number(MaximumTexture3DWidth), number(MaximumTexture3DHeight),
+                             number(MaximumTexture3DDepth)};
+  properties.MaxTexture3DAlternate = {number(MaximumTexture3DWidthAlternate),
+                                      number(MaximumTexture3DHeightAlternate),
+                                      number(MaximumTexture3DDepthAlternate)};
   properties.MaxTextureCubemap = number(MaximumTextureCubemapWidth);
-  properties.MaxTextureCubemapLayered = {number(MaximumTextureCubemapLayeredWidth), number(MaximumTextureCubemapLayeredLayers)};
+  properties.MaxTextureCubemapLayered = {number(MaximumTextureCubemapLayeredWidth),
+                                         number(MaximumTextureCubemapLayeredLayers)};
   properties.MaxSurface1D = number(MaximumSurface1DWidth);
-  properties.MaxSurface1DLayered = {number(MaximumSurface1DLayeredWidth), number(MaximumSurface1DLayeredLayers)};
+  properties.MaxSurface1DLayered = {number(MaximumSurface1DLayeredWidth),
+                                    number(MaximumSurface1DLayeredLayers)};
   properties.MaxSurface2D = {number(MaximumSurface2DWidth), number(MaximumSurface2DHeight)};
-  properties.MaxSurface2DLayered = {number(MaximumSurface2DLayeredWidth), number(MaximumSurface2DLayeredHeight), number(MaximumSurface2DLayeredLayers)};
-  properties.MaxSurface3D = {number(MaximumSurface3DWidth), number(MaximumSurface3DHeight), number(MaximumSurface3DDepth)};
+  properties.MaxSurface2DLayered = {number(MaximumSurface2DLayeredWidth),
+                                    number(MaximumSurface2DLayeredHeight),
+                                    number(MaximumSurface2DLayeredLayers)};
+  properties.MaxSurface3D = {number(MaximumSurface3DWidth), number(MaximumSurface3DHeight),
+                             number(MaximumSurface3DDepth)};
   properties.MaxSurfaceCubemap = number(MaximumSurfaceCubemapWidth);
-  properties.MaxSurfaceCubemapLayered = {number(MaximumSurfaceCubemapLayeredWidth), number(MaximumSurfaceCubemapLayeredLayers)};
+  properties.MaxSurfaceCubemapLayered = {number(MaximumSurfaceCubemapLayeredWidth),
+                                         number(MaximumSurfaceCubemapLayeredLayers)};
   return properties;
 }
 

@@ -83,7 +83,9 @@ std::vector<std::string> ListDirectories(std::string_view mount, Membership grou
   return directories;
 }
 
-void KeepLeast(std::optional<Id>& least, Id value) { least = std::min(least.value_or(value), value); }
+void KeepLeast(std::optional<Id>& least, Id value) {
+  least = std::min(least.value_or(value), value);
+}
 
 /// Version 1 writes "no limit" as a number near the largest.
 constexpr Id UnlimitedBytes = Id{1} << 62;
@@ -110,7 +112,8 @@ std::optional<Id> FindKeyedNumber(std::string_view text, std::string_view key) {
 }
 
 Cgroups::Cgroups(FileReader read)
-    : Read(std::move(read)), Groups(Read("/proc/self/cgroup").value_or("")),
+    : Read(std::move(read)),
+      Groups(Read("/proc/self/cgroup").value_or("")),
       Mounts(Read("/proc/self/mountinfo").value_or("")) {}
 
 CpuQuota Cgroups::ReadCpuQuota() const {
@@ -179,7 +182,8 @@ std::optional<Id> Cgroups::ReadMemoryLeft() const {
   for (const std::string& directory : hierarchy.Directories) {
     const auto limit = ReadNumber(directory + MemoryLimitFile(isUnified));
     if (limit && *limit < UnlimitedBytes) {
-      const auto used = ReadNumber(directory + (isUnified ? "memory.current" : "memory.usage_in_bytes"));
+      const auto used =
+          ReadNumber(directory + (isUnified ? "memory.current" : "memory.usage_in_bytes"));
       const auto cache = FindKeyedNumber(Read(directory + "memory.stat").value_or(""),
                                          isUnified ? "inactive_file" : "total_inactive_file");
       KeepLeast(least, *limit - std::clamp<Id>(used.value_or(0) - cache.value_or(0), 0, *limit));

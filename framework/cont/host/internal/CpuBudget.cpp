@@ -27,7 +27,8 @@ Allowance ReadAllowance(const CpuSet& affinity, const FileReader& read,
 
 CpuBudget ComputeCpuBudget(const Allowance& allowance, const std::optional<Launch>& launch) {
   CpuBudget budget{std::max<Id>(Count(allowance.Affinity), 1)};
-  budget.Reasons.push_back(fmt::format("the affinity mask has {} ({})", CountOf(budget.Threads, "CPU"),
+  budget.Reasons.push_back(fmt::format("the affinity mask has {} ({})",
+                                       CountOf(budget.Threads, "CPU"),
                                        FormatCpuList(allowance.Affinity)));
   const auto limit = [&](Id threads, std::string reason) {
     budget.Threads = std::clamp<Id>(threads, 1, budget.Threads);
@@ -36,12 +37,14 @@ CpuBudget ComputeCpuBudget(const Allowance& allowance, const std::optional<Launc
 
   const auto& [quota, quotaSource] = allowance.Quota;
   if (quota) {
-    limit(*quota, fmt::format("the cgroup allows {} ({})", CountOf(*quota, "CPU"), Excerpt(quotaSource)));
+    limit(*quota,
+          fmt::format("the cgroup allows {} ({})", CountOf(*quota, "CPU"), Excerpt(quotaSource)));
   } else if (!quotaSource.empty()) {
     budget.Reasons.push_back(Excerpt(quotaSource));
   }
   if (const auto cpus = allowance.CpusPerTask) {
-    limit(*cpus, fmt::format("the scheduler gives a task {} (SLURM_CPUS_PER_TASK)", CountOf(*cpus, "CPU")));
+    limit(*cpus, fmt::format("the scheduler gives a task {} (SLURM_CPUS_PER_TASK)",
+                             CountOf(*cpus, "CPU")));
   }
 
   // Ranks whose masks add up to more than the job has must overlap, whether they are unpinned or
@@ -51,7 +54,8 @@ CpuBudget ComputeCpuBudget(const Allowance& allowance, const std::optional<Launc
     const Id cpus = launch->Pins == Pinning::Never ? budget.Threads : allowance.JobCpus;
     const Id shared = std::min(cpus, quota.value_or(cpus));
     if (shared / ranks < budget.Threads) {
-      limit(shared / ranks, fmt::format("{} ranks on this node share {}", ranks, CountOf(shared, "CPU")));
+      limit(shared / ranks,
+            fmt::format("{} ranks on this node share {}", ranks, CountOf(shared, "CPU")));
     }
   }
   return budget;

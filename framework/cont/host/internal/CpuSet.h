@@ -12,7 +12,9 @@ namespace framework::cont::host::internal {
 /// Logical CPUs, by the kernel's numbers. Linux allows at most 8,192.
 using CpuSet = std::bitset<8192>;
 
-inline Id Count(const CpuSet& cpus) { return static_cast<Id>(cpus.count()); }
+inline Id Count(const CpuSet& cpus) {
+  return static_cast<Id>(cpus.count());
+}
 
 /// Reads the kernel's ascending list form, `0-3,8`.
 std::optional<CpuSet> ParseCpuList(std::string_view text);

@@ -27,7 +27,9 @@ public:
 
 } // namespace
 
-bool Host::IsThisMachine() const { return this == &ThisHost(); }
+bool Host::IsThisMachine() const {
+  return this == &ThisHost();
+}
 
 std::optional<Locality> Host::Locate(const std::optional<PciAddress>& address) const {
   if (!address) {

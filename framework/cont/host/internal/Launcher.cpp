@@ -28,7 +28,8 @@ struct Launcher {
 /// Innermost first: a batch script's Slurm variables are stale under mpirun.
 constexpr std::array<Launcher, 10> Launchers{{
     {"torchrun", "LOCAL_RANK", "LOCAL_WORLD_SIZE", "WORLD_SIZE", true, Pinning::Never},
-    {"Open MPI", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE", "OMPI_COMM_WORLD_SIZE"},
+    {"Open MPI", "OMPI_COMM_WORLD_LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_SIZE",
+     "OMPI_COMM_WORLD_SIZE"},
     {"MVAPICH", "MV2_COMM_WORLD_LOCAL_RANK", "MV2_COMM_WORLD_LOCAL_SIZE", "MV2_COMM_WORLD_SIZE"},
     {"MVAPICH", "MVP_COMM_WORLD_LOCAL_RANK", "MVP_COMM_WORLD_LOCAL_SIZE", "MVP_COMM_WORLD_SIZE"},
     {"MPICH or Intel MPI", "MPI_LOCALRANKID", "MPI_LOCALNRANKS", "PMI_SIZE"},
@@ -78,15 +79,19 @@ std::optional<Launch> Ask(const Launcher& launcher, const Environment& environme
                                     "or unset the variable",
                                     launcher.LocalRank, Excerpt(*rankText), launcher.Name));
   }
-  const std::string sizes = launcher.LocalSize.empty() ? "" : environment.Find(launcher.LocalSize).value_or("");
+  const std::string sizes =
+      launcher.LocalSize.empty() ? "" : environment.Find(launcher.LocalSize).value_or("");
   auto size = isSlurm ? FindTasksOnNode(sizes, FindCount(environment, "SLURM_NODEID").value_or(0))
                       : ParseCount(sizes);
   if (size <= rank) {
     size.reset();
   }
   const auto jobSize = FindCount(environment, launcher.JobSize);
-  const bool isAlone = *rank == 0 && size.value_or(1) == 1 && (jobSize ? *jobSize == 1 : sizes == "1");
-  return Launch{{*rank, size}, fmt::format("{} ({})", launcher.Name, launcher.LocalRank), !isAlone,
+  const bool isAlone =
+      *rank == 0 && size.value_or(1) == 1 && (jobSize ? *jobSize == 1 : sizes == "1");
+  return Launch{{*rank, size},
+                fmt::format("{} ({})", launcher.Name, launcher.LocalRank),
+                !isAlone,
                 launcher.Pins};
 }
 

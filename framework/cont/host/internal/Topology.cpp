@@ -39,7 +39,8 @@ Handle Load(hwloc_type_filter_e pciDevices) {
 std::vector<hwloc_obj_t> ListObjects(const Handle& topology, hwloc_obj_type_t type) {
   std::vector<hwloc_obj_t> objects;
   hwloc_obj_t object = nullptr;
-  while (topology && (object = hwloc_get_next_obj_by_type(topology.get(), type, object)) != nullptr) {
+  while (topology &&
+         (object = hwloc_get_next_obj_by_type(topology.get(), type, object)) != nullptr) {
     objects.push_back(object);
   }
   return objects;
@@ -111,7 +112,8 @@ void BindProcess(const CpuSet& cpus) {
   if (handle && hwloc_topology_is_thissystem(handle.get()) == 0) {
     throw Error("hwloc describes another machine; unset HWLOC_XMLFILE, or set HWLOC_THISSYSTEM=1");
   }
-  if (!handle || !bitmap || hwloc_bitmap_list_sscanf(bitmap.get(), FormatCpuList(cpus).c_str()) != 0 ||
+  if (!handle || !bitmap ||
+      hwloc_bitmap_list_sscanf(bitmap.get(), FormatCpuList(cpus).c_str()) != 0 ||
       hwloc_set_cpubind(handle.get(), bitmap.get(), HWLOC_CPUBIND_PROCESS) != 0) {
     throw Error(DescribeErrno());
   }

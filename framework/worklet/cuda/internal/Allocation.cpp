@@ -14,26 +14,35 @@ namespace {
 /// Past this, the next reader waits for the others and stands in for them.
 constexpr std::size_t MostReaders = 16;
 
-Stream& AsStream(Queue& queue) { return static_cast<Stream&>(queue); }
+Stream& AsStream(Queue& queue) {
+  return static_cast<Stream&>(queue);
+}
 
 } // namespace
 
 std::unique_ptr<Allocation> Allocation::Make(Stream& stream, Id bytes) {
   Gpu& gpu = stream.GetGpu();
   const ContextGuard guard(gpu.GetContext());
-  return std::make_unique<Allocation>(stream, gpu.GetPool().Allocate(bytes, stream.GetHandle()), bytes, true);
+  return std::make_unique<Allocation>(stream, gpu.GetPool().Allocate(bytes, stream.GetHandle()),
+                                      bytes, true);
 }
 
 Allocation::Allocation(Stream& stream, void* data, Id bytes, bool isOwned)
-    : DeviceMemory(stream.GetInstance(), data, bytes), Device(stream.GetGpu()), IsOwned(isOwned), Writer(stream.shared_from_this()) {}
+    : DeviceMemory(stream.GetInstance(), data, bytes),
+      Device(stream.GetGpu()),
+      IsOwned(isOwned),
+      Writer(stream.shared_from_this()) {}
 
 Allocation::~Allocation() {
   // A second try, so that one failed call does not leak the memory.
-  for (int attempt = 0; attempt < 2 && cont::cuda::internal::MayCallDriver() && !Device.GetContext().IsLost(); ++attempt) {
+  for (int attempt = 0;
+       attempt < 2 && cont::cuda::internal::MayCallDriver() && !Device.GetContext().IsLost();
+       ++attempt) {
     try {
       Release();
       return;
-    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): a fault is kept, and reported by the next call
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): a fault is kept, and reported
+                                      // by the next call
     }
   }
 }
@@ -51,7 +60,8 @@ void Allocation::Release() {
 
 void Allocation::Use(Queue& queue, bool writes) {
   Stream& stream = AsStream(queue);
-  const bool isOrdered = Writer.get() == &stream || std::ranges::count(Readers, &stream, &std::shared_ptr<Stream>::get) > 0;
+  const bool isOrdered = Writer.get() == &stream ||
+                         std::ranges::count(Readers, &stream, &std::shared_ptr<Stream>::get) > 0;
   if (isOrdered && (!writes || Readers.empty())) {
     return;
   }
@@ -73,7 +83,10 @@ void Allocation::Use(Queue& queue, bool writes) {
 void Allocation::Zero(Queue& queue, Id bytes) {
   const ContextGuard guard(Device.GetContext());
   Use(queue, true);
-  Device.Check(GetDriver().cuMemsetD8Async(ToDevicePointer(Data), 0, static_cast<std::size_t>(bytes), AsStream(queue).GetHandle()), "clear an array");
+  Device.Check(GetDriver().cuMemsetD8Async(ToDevicePointer(Data), 0,
+                                           static_cast<std::size_t>(bytes),
+                                           AsStream(queue).GetHandle()),
+               "clear an array");
 }
 
 void Allocation::CopyFrom(Queue& queue, DeviceMemory& source, Id bytes) {
@@ -82,15 +95,18 @@ void Allocation::CopyFrom(Queue& queue, DeviceMemory& source, Id bytes) {
   const ContextGuard guard(Device.GetContext());
   source.Use(queue, false);
   Use(queue, true);
-  Device.Check(GetDriver().cuMemcpyPeerAsync(ToDevicePointer(Data), Device.GetContext().GetHandle(), ToDevicePointer(source.Data),
-                                             other.GetContext().GetHandle(), static_cast<std::size_t>(bytes), AsStream(queue).GetHandle()),
-               "copy an array from another GPU");
+  Device.Check(
+      GetDriver().cuMemcpyPeerAsync(ToDevicePointer(Data), Device.GetContext().GetHandle(),
+                                    ToDevicePointer(source.Data), other.GetContext().GetHandle(),
+                                    static_cast<std::size_t>(bytes), AsStream(queue).GetHandle()),
+      "copy an array from another GPU");
 }
 
 void Allocation::Upload(Queue& queue, const void* source, Id offset, Id bytes) {
   const ContextGuard guard(Device.GetContext());
   Use(queue, true);
-  Device.GetStaging().Upload(ToDevicePointer(Data, offset), source, bytes, AsStream(queue).GetHandle());
+  Device.GetStaging().Upload(ToDevicePointer(Data, offset), source, bytes,
+                             AsStream(queue).GetHandle());
 }
 
 void Allocation::Download(void* target, Id offset, Id bytes) {

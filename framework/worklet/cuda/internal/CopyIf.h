@@ -12,7 +12,8 @@ Id CopyIf(Call& call, Id count, const T* input, T* output, const Predicate& keep
   const Mailbox kept(call);
   const auto items = ToCubCount(call, count);
   RunCub(call, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-    return cub::DeviceSelect::If(storage, bytes, input, output, kept.Get<Id>(), items, keeps, stream);
+    return cub::DeviceSelect::If(storage, bytes, input, output, kept.Get<Id>(), items, keeps,
+                                 stream);
   });
   return kept.Receive<Id>();
 }

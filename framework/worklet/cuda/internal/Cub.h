@@ -30,7 +30,9 @@ inline auto ToCubCount([[maybe_unused]] const Call& call, Id count) {
   return count;
 #else
   if (count > std::numeric_limits<int>::max()) {
-    throw cont::ErrorExecution(std::string(call.GetName()) + " takes at most 2^31 - 1 elements with this toolkit; build with CUDA 12.9 or later");
+    throw cont::ErrorExecution(
+        std::string(call.GetName()) +
+        " takes at most 2^31 - 1 elements with this toolkit; build with CUDA 12.9 or later");
   }
   return static_cast<int>(count);
 #endif

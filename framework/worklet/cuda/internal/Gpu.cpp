@@ -17,10 +17,12 @@ namespace {
 constexpr std::size_t MostRemembered = 32;
 
 /// After any of these, the driver refuses all further work in the context.
-constexpr std::array Faults{CUDA_ERROR_ECC_UNCORRECTABLE, CUDA_ERROR_NVLINK_UNCORRECTABLE, CUDA_ERROR_ILLEGAL_ADDRESS,
-                            CUDA_ERROR_LAUNCH_TIMEOUT, CUDA_ERROR_CONTEXT_IS_DESTROYED, CUDA_ERROR_ASSERT, CUDA_ERROR_HARDWARE_STACK_ERROR,
-                            CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS, CUDA_ERROR_INVALID_ADDRESS_SPACE,
-                            CUDA_ERROR_INVALID_PC, CUDA_ERROR_LAUNCH_FAILED};
+constexpr std::array Faults{CUDA_ERROR_ECC_UNCORRECTABLE,    CUDA_ERROR_NVLINK_UNCORRECTABLE,
+                            CUDA_ERROR_ILLEGAL_ADDRESS,      CUDA_ERROR_LAUNCH_TIMEOUT,
+                            CUDA_ERROR_CONTEXT_IS_DESTROYED, CUDA_ERROR_ASSERT,
+                            CUDA_ERROR_HARDWARE_STACK_ERROR, CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                            CUDA_ERROR_MISALIGNED_ADDRESS,   CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                            CUDA_ERROR_INVALID_PC,           CUDA_ERROR_LAUNCH_FAILED};
 
 struct Gpus {
   std::mutex Mutex;
@@ -62,7 +64,9 @@ void Gpu::ForEachInUse(void (Gpu::*action)()) {
 }
 
 Gpu::Gpu(Id ordinal)
-    : Primary(Context::Get(ordinal)), Memory(std::make_shared<Pool>(*this)), Pinned(std::make_shared<Staging>(*this)) {
+    : Primary(Context::Get(ordinal)),
+      Memory(std::make_shared<Pool>(*this)),
+      Pinned(std::make_shared<Staging>(*this)) {
   Pending.reserve(MostRemembered);
 }
 
@@ -91,7 +95,8 @@ void Gpu::RequireAlive() const {
 
 void Gpu::NoteQueued(const char* name, CUstream stream) {
   const std::scoped_lock lock(Mutex);
-  const auto known = std::ranges::find_if(Pending, [&](const Queued& entry) { return entry.Name == name && entry.Line == stream; });
+  const auto known = std::ranges::find_if(
+      Pending, [&](const Queued& entry) { return entry.Name == name && entry.Line == stream; });
   if (known != Pending.end()) {
     known->Epoch = Waits;
     return;
@@ -109,17 +114,20 @@ void Gpu::WaitAndForget(Waiter wait, Covers covers) {
   lock.unlock();
   Check(wait(), "wait for the GPU");
   lock.lock();
-  std::erase_if(Pending, [&](const Queued& entry) { return entry.Epoch <= epoch && covers(entry.Line); });
+  std::erase_if(Pending,
+                [&](const Queued& entry) { return entry.Epoch <= epoch && covers(entry.Line); });
 }
 
 void Gpu::Wait(CUstream stream) {
-  WaitAndForget([&] { return GetDriver().cuStreamSynchronize(stream); }, [&](CUstream line) { return line == stream; });
+  WaitAndForget([&] { return GetDriver().cuStreamSynchronize(stream); },
+                [&](CUstream line) { return line == stream; });
 }
 
 void Gpu::Synchronize() {
   RequireAlive();
   const ContextGuard guard(Primary);
-  WaitAndForget([] { return GetDriver().cuCtxSynchronize(); }, [](CUstream /*any*/) { return true; });
+  WaitAndForget([] { return GetDriver().cuCtxSynchronize(); },
+                [](CUstream /*any*/) { return true; });
 }
 
 void Gpu::Trim() {
@@ -130,11 +138,13 @@ void Gpu::Trim() {
 
 void Gpu::Fail(CUresult status, std::string_view attempt) {
   if (std::ranges::find(Faults, status) == Faults.end()) {
-    cont::cuda::internal::ThrowDriverError(status, fmt::format("{} on cuda:{}", attempt, Primary.GetOrdinal()));
+    cont::cuda::internal::ThrowDriverError(
+        status, fmt::format("{} on cuda:{}", attempt, Primary.GetOrdinal()));
   }
-  Primary.MarkLost(fmt::format("cuda:{} is lost after {}. Queued since the last wait: {}. Find the fault with "
-                               "compute-sanitizer; only a new process can use this GPU again.",
-                               Primary.GetOrdinal(), cont::cuda::internal::DescribeStatus(status), ListQueued()));
+  Primary.MarkLost(fmt::format(
+      "cuda:{} is lost after {}. Queued since the last wait: {}. Find the fault with "
+      "compute-sanitizer; only a new process can use this GPU again.",
+      Primary.GetOrdinal(), cont::cuda::internal::DescribeStatus(status), ListQueued()));
   throw cont::ErrorDeviceLost(Primary.GetLoss());
 }
 

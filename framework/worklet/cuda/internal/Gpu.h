@@ -23,7 +23,8 @@ class Gpu {
 public:
   /// Calls no driver function.
   static Gpu& Get(Id ordinal);
-  /// Calls `action` on each GPU that was used and is not known to be lost, or is the current device.
+  /// Calls `action` on each GPU that was used and is not known to be lost, or is the current
+  /// device.
   static void ForEachInUse(void (Gpu::*action)());
 
   explicit Gpu(Id ordinal);

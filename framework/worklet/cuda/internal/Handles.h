@@ -16,7 +16,8 @@ struct Release {
     try {
       const ContextGuard guard(*Owner);
       std::ignore = (GetDriver().*Function)(handle);
-    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the driver is gone, and the handle with it
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the driver is gone, and the
+                                      // handle with it
     }
   }
 };
@@ -36,7 +37,9 @@ inline Event MakeEvent(Gpu& gpu) {
 /// Kernels can write to it, at the same address.
 inline PinnedMemory AllocatePinned(Gpu& gpu, Id bytes) {
   void* data = nullptr;
-  gpu.Check(GetDriver().cuMemHostAlloc(&data, static_cast<std::size_t>(bytes), CU_MEMHOSTALLOC_DEVICEMAP), "pin host memory");
+  gpu.Check(
+      GetDriver().cuMemHostAlloc(&data, static_cast<std::size_t>(bytes), CU_MEMHOSTALLOC_DEVICEMAP),
+      "pin host memory");
   return {data, {&gpu.GetContext()}};
 }
 

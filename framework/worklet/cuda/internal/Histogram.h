@@ -42,8 +42,9 @@ void Histogram(Call& call, Id count, const Source& binAt, Id bins, Id* counts) {
   }
   RunCub(call, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
     const auto levels = static_cast<int>(bins);
-    return cub::DeviceHistogram::HistogramEven(storage, bytes, ToIterator(narrow), reinterpret_cast<unsigned long long*>(counts),
-                                               levels + 1, 0, levels, static_cast<int>(count), stream);
+    return cub::DeviceHistogram::HistogramEven(
+        storage, bytes, ToIterator(narrow), reinterpret_cast<unsigned long long*>(counts),
+        levels + 1, 0, levels, static_cast<int>(count), stream);
   });
 }
 

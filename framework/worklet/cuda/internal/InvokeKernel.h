@@ -20,13 +20,17 @@ struct Sizes {
 };
 
 template <typename Index, typename Worklet, typename... Views>
-__device__ __forceinline__ void Walk(const Worklet& worklet, const Window& window, const Views... views) {
+__device__ __forceinline__ void Walk(const Worklet& worklet, const Window& window,
+                                     const Views... views) {
   using worklet::internal::MakeIndex;
   constexpr int axes = worklet::internal::AxesOf<Index>;
   const Id steps = window.Steps;
   // Along x, a thread's indices lie a block apart, so that a warp's stay together.
-  const Id x = window.Origin.X + Id{blockIdx.x} * blockDim.x * (axes == 1 ? steps : 1) + threadIdx.x;
-  const Id y = axes < 2 ? 0 : window.Origin.Y + (Id{blockIdx.y} * blockDim.y + threadIdx.y) * (axes == 2 ? steps : 1);
+  const Id x =
+      window.Origin.X + Id{blockIdx.x} * blockDim.x * (axes == 1 ? steps : 1) + threadIdx.x;
+  const Id y = axes < 2 ? 0
+                        : window.Origin.Y +
+                              (Id{blockIdx.y} * blockDim.y + threadIdx.y) * (axes == 2 ? steps : 1);
   const Id z = axes < 3 ? 0 : window.Origin.Z + (Id{blockIdx.z} * blockDim.z + threadIdx.z) * steps;
   if (x >= window.End.X || y >= window.End.Y) {
     return;
@@ -34,7 +38,9 @@ __device__ __forceinline__ void Walk(const Worklet& worklet, const Window& windo
   const Id stride = axes == 1 ? blockDim.x : 1;
   const Id room = axes == 1 ? window.End.X - x : axes == 2 ? window.End.Y - y : window.End.Z - z;
   const auto visit = [&](Id offset) {
-    worklet(MakeIndex<Index>(x + (axes == 1 ? offset : 0), y + (axes == 2 ? offset : 0), z + (axes == 3 ? offset : 0)), views...);
+    worklet(MakeIndex<Index>(x + (axes == 1 ? offset : 0), y + (axes == 2 ? offset : 0),
+                             z + (axes == 3 ? offset : 0)),
+            views...);
   };
   constexpr int unrolled = 4;
   const Id end = min(steps * stride, room);
@@ -53,7 +59,8 @@ __device__ __forceinline__ void Walk(const Worklet& worklet, const Window& windo
 }
 
 template <typename Index, typename Worklet, std::size_t... Places, typename... Ts>
-__device__ __forceinline__ void WalkViews(const Worklet& worklet, const Window& window, const Sizes<sizeof...(Ts)>& sizes,
+__device__ __forceinline__ void WalkViews(const Worklet& worklet, const Window& window,
+                                          const Sizes<sizeof...(Ts)>& sizes,
                                           std::index_sequence<Places...>, Ts*... data) {
   Walk<Index>(worklet, window, View<Ts>(data, sizes.Of[Places])...);
 }
@@ -66,20 +73,25 @@ struct Unaliased {
 };
 
 template <typename Index, typename Worklet, typename... Ts>
-__global__ void InvokeRange(const Worklet worklet, const Window window, const Sizes<sizeof...(Ts)> sizes, typename Unaliased<Ts>::Pointer... data) {
+__global__ void InvokeRange(const Worklet worklet, const Window window,
+                            const Sizes<sizeof...(Ts)> sizes,
+                            typename Unaliased<Ts>::Pointer... data) {
   WalkViews<Index>(worklet, window, sizes, std::index_sequence_for<Ts...>(), data...);
 }
 
 template <typename Index, typename Worklet, typename... Ts>
-void Invoke(Call& call, const LaunchHints& hints, const Worklet& worklet, Id3 range, View<Ts>... views) {
-  const LaunchShape shape = ShapeLaunch(call.GetDevice().GetLimits(), hints, range, worklet::internal::AxesOf<Index>);
+void Invoke(Call& call, const LaunchHints& hints, const Worklet& worklet, Id3 range,
+            View<Ts>... views) {
+  const LaunchShape shape =
+      ShapeLaunch(call.GetDevice().GetLimits(), hints, range, worklet::internal::AxesOf<Index>);
   for (Id z = 0; z < range.Z; z += shape.Reach.Z) {
     for (Id y = 0; y < range.Y; y += shape.Reach.Y) {
       for (Id x = 0; x < range.X; x += shape.Reach.X) {
         const Id3 grid{DivideRoundingUp(std::min(range.X - x, shape.Reach.X), shape.Tile.X),
                        DivideRoundingUp(std::min(range.Y - y, shape.Reach.Y), shape.Tile.Y),
                        DivideRoundingUp(std::min(range.Z - z, shape.Reach.Z), shape.Tile.Z)};
-        Launch(call, InvokeRange<Index, Worklet, Ts...>, grid, shape.Block, worklet, Window{{x, y, z}, range, static_cast<int>(shape.Steps)},
+        Launch(call, InvokeRange<Index, Worklet, Ts...>, grid, shape.Block, worklet,
+               Window{{x, y, z}, range, static_cast<int>(shape.Steps)},
                Sizes<sizeof...(Ts)>{{views.GetSize()...}}, views.GetData()...);
       }
     }

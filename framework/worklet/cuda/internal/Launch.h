@@ -11,7 +11,8 @@ namespace framework::worklet::cuda::internal {
 using framework::internal::DivideRoundingUp;
 
 inline dim3 ToDim3(Id3 size) {
-  return {static_cast<unsigned>(size.X), static_cast<unsigned>(size.Y), static_cast<unsigned>(size.Z)};
+  return {static_cast<unsigned>(size.X), static_cast<unsigned>(size.Y),
+          static_cast<unsigned>(size.Z)};
 }
 
 inline void CheckRuntime(const Call& call, cudaError_t status) {
@@ -26,10 +27,12 @@ inline void CheckRuntime(const Call& call, cudaError_t status) {
 template <typename Kernel, typename... Arguments>
 void Launch(Call& call, Kernel* kernel, Id3 grid, Id3 block, Arguments... arguments) {
   void* addresses[] = {&arguments...};
-  const cudaError_t status = cudaLaunchKernel(reinterpret_cast<const void*>(kernel), ToDim3(grid), ToDim3(block), addresses, 0, StartLaunch(call));
+  const cudaError_t status = cudaLaunchKernel(reinterpret_cast<const void*>(kernel), ToDim3(grid),
+                                              ToDim3(block), addresses, 0, StartLaunch(call));
   if (status != cudaSuccess) [[unlikely]] {
     static_cast<void>(cudaGetLastError());
-    FailLaunch(call, status, " with " + std::to_string(block.X * block.Y * block.Z) + " threads a block");
+    FailLaunch(call, status,
+               " with " + std::to_string(block.X * block.Y * block.Z) + " threads a block");
   }
 }
 

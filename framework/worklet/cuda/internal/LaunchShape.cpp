@@ -30,28 +30,34 @@ void RequireBlock(Id3 block, const cont::DeviceLimits& limits, Id3 most, int axe
   const Id mostThreads = limits.MaxThreadsPerBlock.value_or(UsualBlockThreads);
   if (std::min({block.X, block.Y, block.Z}) < 1 || block.X > allowed.X || block.Y > allowed.Y ||
       block.Z > allowed.Z || block.X * block.Y * block.Z > mostThreads) {
-    throw cont::ErrorBadValue(fmt::format("LaunchHints.BlockSize is {}, but for this range and GPU it must lie within {}, with 1 to {} threads",
-                                          cont::internal::FormatExtent(block), cont::internal::FormatExtent(allowed), mostThreads));
+    throw cont::ErrorBadValue(fmt::format("LaunchHints.BlockSize is {}, but for this range and GPU "
+                                          "it must lie within {}, with 1 to {} threads",
+                                          cont::internal::FormatExtent(block),
+                                          cont::internal::FormatExtent(allowed), mostThreads));
   }
 }
 
 } // namespace
 
-LaunchShape ShapeLaunch(const cont::DeviceLimits& limits, const LaunchHints& hints, Id3 range, int axes) {
+LaunchShape ShapeLaunch(const cont::DeviceLimits& limits, const LaunchHints& hints, Id3 range,
+                        int axes) {
   const Id3 mostBlock = limits.MaxBlockSize.value_or(Id3{UsualBlockThreads, UsualBlockThreads, 64});
   const Id3 block = hints.BlockSize.value_or(ChooseBlock(range, mostBlock));
   if (hints.BlockSize) {
     RequireBlock(block, limits, mostBlock, axes);
   }
 
-  // Several indices a thread keep more loads in flight, once there are enough to fill the GPU anyway.
+  // Several indices a thread keep more loads in flight, once there are enough to fill the GPU
+  // anyway.
   const bool isLarge = range.X * range.Y * range.Z >= 32 * limits.ConcurrentThreads.value_or(0);
   const Id steps = hints.IndicesPerThread.value_or(isLarge ? 4 : 1);
   if (steps < 1 || steps > MostSteps) {
-    throw cont::ErrorBadValue(fmt::format("LaunchHints.IndicesPerThread is {}, but must be from 1 to {}", steps, MostSteps));
+    throw cont::ErrorBadValue(fmt::format(
+        "LaunchHints.IndicesPerThread is {}, but must be from 1 to {}", steps, MostSteps));
   }
 
-  const Id3 tile{block.X * (axes == 1 ? steps : 1), block.Y * (axes == 2 ? steps : 1), block.Z * (axes == 3 ? steps : 1)};
+  const Id3 tile{block.X * (axes == 1 ? steps : 1), block.Y * (axes == 2 ? steps : 1),
+                 block.Z * (axes == 3 ? steps : 1)};
   const Id3 grid = limits.MaxGridSize.value_or(Id3{65535, 65535, 65535});
   return {block, steps, tile, {tile.X * grid.X, tile.Y * grid.Y, tile.Z * grid.Z}};
 }

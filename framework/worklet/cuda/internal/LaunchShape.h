@@ -19,6 +19,7 @@ struct LaunchShape {
 };
 
 /// For a range that is not empty. Throws `cont::ErrorBadValue` for hints that break a limit.
-LaunchShape ShapeLaunch(const cont::DeviceLimits& limits, const LaunchHints& hints, Id3 range, int axes);
+LaunchShape ShapeLaunch(const cont::DeviceLimits& limits, const LaunchHints& hints, Id3 range,
+                        int axes);
 
 } // namespace framework::worklet::cuda::internal

@@ -28,7 +28,8 @@ struct Loaded {
 };
 
 template <int Width, int Packs, typename Worklet, typename Out, typename... Ins>
-__device__ void MapPacks(const Worklet& worklet, Id first, Out* output, const Loaded<Ins, Width, Packs>... inputs) {
+__device__ void MapPacks(const Worklet& worklet, Id first, Out* output,
+                         const Loaded<Ins, Width, Packs>... inputs) {
 #pragma unroll
   for (int run = 0; run < Packs; ++run) {
     Pack<Out, Width> result;
@@ -45,11 +46,13 @@ __global__ void MapKernel(const Worklet worklet, Id count, Out* output, const In
   constexpr Id tile = UsualBlockThreads * Packs * Width;
   const Id start = blockIdx.x * tile;
   if (Width * Packs > 1 && start + tile <= count) {
-    MapPacks<Width, Packs>(worklet, start / Width + threadIdx.x, output, Loaded<Ins, Width, Packs>(inputs, start / Width + threadIdx.x)...);
+    MapPacks<Width, Packs>(worklet, start / Width + threadIdx.x, output,
+                           Loaded<Ins, Width, Packs>(inputs, start / Width + threadIdx.x)...);
     return;
   }
 #pragma unroll 1
-  for (Id index = start + threadIdx.x; index < count && index < start + tile; index += UsualBlockThreads) {
+  for (Id index = start + threadIdx.x; index < count && index < start + tile;
+       index += UsualBlockThreads) {
     output[index] = static_cast<Out>(worklet(inputs[index]...));
   }
 }
@@ -57,18 +60,22 @@ __global__ void MapKernel(const Worklet worklet, Id count, Out* output, const In
 template <int Width, int Packs, typename Worklet, typename Out, typename... Ins>
 void LaunchMap(Call& call, const Worklet& worklet, Id count, Out* output, const Ins*... inputs) {
   // A grid's x reaches 2^31 - 1 blocks, which is more elements than any GPU holds.
-  Launch(call, MapKernel<Width, Packs, Worklet, Out, Ins...>, {DivideRoundingUp(count, UsualBlockThreads * Packs * Width), 1, 1},
+  Launch(call, MapKernel<Width, Packs, Worklet, Out, Ins...>,
+         {DivideRoundingUp(count, UsualBlockThreads * Packs * Width), 1, 1},
          {UsualBlockThreads, 1, 1}, worklet, count, output, inputs...);
 }
 
 template <typename Worklet, typename Out, typename... Ins>
 void Map(Call& call, const Worklet& worklet, Id count, Out* output, const Ins*... inputs) {
   constexpr int widest = static_cast<int>(std::max({sizeof(Out), sizeof(Ins)...}));
-  constexpr bool canPack = widest < 16 && std::has_single_bit(sizeof(Out)) && (std::has_single_bit(sizeof(Ins)) && ...);
+  constexpr bool canPack =
+      widest < 16 && std::has_single_bit(sizeof(Out)) && (std::has_single_bit(sizeof(Ins)) && ...);
   if constexpr (canPack) {
     constexpr int width = 16 / widest;
     constexpr int packs = std::clamp(16 / (width * static_cast<int>((sizeof(Ins) + ...))), 1, 4);
-    const auto isAligned = [](const auto* data) { return reinterpret_cast<std::uintptr_t>(data) % (sizeof(*data) * width) == 0; };
+    const auto isAligned = [](const auto* data) {
+      return reinterpret_cast<std::uintptr_t>(data) % (sizeof(*data) * width) == 0;
+    };
     // A short array has more use for threads than for wide loads.
     const bool isLong = count >= width * call.GetDevice().GetLimits().ConcurrentThreads.value_or(0);
     if (isLong && isAligned(output) && (isAligned(inputs) && ...)) {

@@ -12,7 +12,9 @@ using cont::internal::FormatBytes;
 
 namespace {
 
-CUmemLocation LocationOf(Id ordinal) { return {CU_MEM_LOCATION_TYPE_DEVICE, static_cast<int>(ordinal)}; }
+CUmemLocation LocationOf(Id ordinal) {
+  return {CU_MEM_LOCATION_TYPE_DEVICE, static_cast<int>(ordinal)};
+}
 
 } // namespace
 
@@ -21,7 +23,8 @@ void* Pool::Allocate(Id bytes, CUstream stream) {
   CUmemoryPool pool = GetHandle();
   CUdeviceptr data = 0;
   const auto attempt = [&, size = static_cast<std::size_t>(bytes)] {
-    return pool != nullptr ? driver.cuMemAllocFromPoolAsync(&data, size, pool, stream) : driver.cuMemAlloc(&data, size);
+    return pool != nullptr ? driver.cuMemAllocFromPoolAsync(&data, size, pool, stream)
+                           : driver.cuMemAlloc(&data, size);
   };
   CUresult status = attempt();
   if (status == CUDA_ERROR_OUT_OF_MEMORY) {
@@ -33,13 +36,16 @@ void* Pool::Allocate(Id bytes, CUstream stream) {
     std::size_t free = 0;
     std::size_t total = 0;
     Device.Check(driver.cuMemGetInfo(&free, &total), "allocate memory, or learn how much is free,");
-    throw cont::ErrorOutOfMemory(fmt::format(
-        "cuda:{} is out of memory: {} bytes ({}) were asked for, and {} bytes ({}) are free, of {}; release "
-        "other arrays, use smaller ones, or choose another GPU",
-        Device.GetContext().GetOrdinal(), bytes, FormatBytes(bytes), free, FormatBytes(static_cast<Id>(free)), FormatBytes(static_cast<Id>(total))));
+    throw cont::ErrorOutOfMemory(
+        fmt::format("cuda:{} is out of memory: {} bytes ({}) were asked for, and {} bytes ({}) are "
+                    "free, of {}; release "
+                    "other arrays, use smaller ones, or choose another GPU",
+                    Device.GetContext().GetOrdinal(), bytes, FormatBytes(bytes), free,
+                    FormatBytes(static_cast<Id>(free)), FormatBytes(static_cast<Id>(total))));
   }
   Device.Check(status, "allocate memory");
-  return reinterpret_cast<void*>(data); // NOLINT(performance-no-int-to-ptr): the driver's pointers are integers
+  return reinterpret_cast<void*>(
+      data); // NOLINT(performance-no-int-to-ptr): the driver's pointers are integers
 }
 
 void Pool::Free(void* data, CUstream stream) noexcept {
@@ -60,7 +66,8 @@ void Pool::Trim() {
 Id Pool::Query(CUmemPool_attribute attribute) {
   cuuint64_t bytes = 0;
   if (CUmemoryPool pool = GetHandle()) {
-    Device.Check(GetDriver().cuMemPoolGetAttribute(pool, attribute, &bytes), "query the memory pool");
+    Device.Check(GetDriver().cuMemPoolGetAttribute(pool, attribute, &bytes),
+                 "query the memory pool");
   }
   return static_cast<Id>(bytes);
 }
@@ -68,7 +75,8 @@ Id Pool::Query(CUmemPool_attribute attribute) {
 void Pool::ResetPeak() {
   cuuint64_t zero = 0;
   if (CUmemoryPool pool = GetHandle()) {
-    Device.Check(GetDriver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &zero), "set up the memory pool");
+    Device.Check(GetDriver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_HIGH, &zero),
+                 "set up the memory pool");
   }
 }
 
@@ -85,16 +93,20 @@ CUmemoryPool Pool::GetHandle() {
   }
   const std::scoped_lock lock(Mutex);
   const Id ordinal = Device.GetContext().GetOrdinal();
-  if (!IsReady && cont::cuda::GetDevice(ordinal).GetAttribute(cont::cuda::Attribute::MemoryPoolsSupported) == 1) {
+  if (!IsReady && cont::cuda::GetDevice(ordinal).GetAttribute(
+                      cont::cuda::Attribute::MemoryPoolsSupported) == 1) {
     CUmemPoolProps properties{};
     properties.allocType = CU_MEM_ALLOCATION_TYPE_PINNED;
     properties.location = LocationOf(ordinal);
     CUmemoryPool pool = nullptr;
-    if (const CUresult status = GetDriver().cuMemPoolCreate(&pool, &properties); status != CUDA_ERROR_NOT_SUPPORTED) {
+    if (const CUresult status = GetDriver().cuMemPoolCreate(&pool, &properties);
+        status != CUDA_ERROR_NOT_SUPPORTED) {
       Device.Check(status, "create a memory pool");
       OwnedPool owned(pool, {&Device.GetContext()});
       cuuint64_t keepAll = std::numeric_limits<cuuint64_t>::max();
-      Device.Check(GetDriver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keepAll), "set up the memory pool");
+      Device.Check(
+          GetDriver().cuMemPoolSetAttribute(pool, CU_MEMPOOL_ATTR_RELEASE_THRESHOLD, &keepAll),
+          "set up the memory pool");
       Handle = std::move(owned);
     }
   }

@@ -14,7 +14,9 @@ static_assert(Mailbox::MostBytes == Staging::MailboxBytes);
 
 namespace {
 
-Stream& AsStream(Queue& queue) { return static_cast<Stream&>(queue); }
+Stream& AsStream(Queue& queue) {
+  return static_cast<Stream&>(queue);
+}
 
 } // namespace
 
@@ -31,7 +33,8 @@ Queue& BeginCall(Id ordinal, const char* name, void*& outerContext) {
 void EndCall(Queue& queue, void* outerContext) noexcept {
   nvtxRangePop();
   AsStream(queue).NoteWork();
-  const ContextGuard guard(AsStream(queue).GetGpu().GetContext(), static_cast<CUcontext>(outerContext));
+  const ContextGuard guard(AsStream(queue).GetGpu().GetContext(),
+                           static_cast<CUcontext>(outerContext));
 }
 
 CUstream_st* StartLaunch(Call& call) {
@@ -50,18 +53,30 @@ void FailLaunch(const Call& call, int status, std::string_view detail) {
 
 void CopyOnDevice(const Call& call, void* target, const void* source, Id bytes) {
   const Stream& stream = AsStream(*call.GetQueue());
-  stream.GetGpu().Check(GetDriver().cuMemcpyDtoDAsync(ToDevicePointer(target), ToDevicePointer(source), static_cast<std::size_t>(bytes), stream.GetHandle()), "copy an array");
+  stream.GetGpu().Check(
+      GetDriver().cuMemcpyDtoDAsync(ToDevicePointer(target), ToDevicePointer(source),
+                                    static_cast<std::size_t>(bytes), stream.GetHandle()),
+      "copy an array");
 }
 
 Scratch::Scratch(const Call& call, Id bytes)
-    : Line(*call.GetQueue()), Data(AsStream(Line).GetGpu().GetPool().Allocate(std::max<Id>(bytes, 1), AsStream(Line).GetHandle())) {}
+    : Line(*call.GetQueue()),
+      Data(AsStream(Line).GetGpu().GetPool().Allocate(std::max<Id>(bytes, 1),
+                                                      AsStream(Line).GetHandle())) {}
 
-Scratch::~Scratch() { AsStream(Line).GetGpu().GetPool().Free(Data, AsStream(Line).GetHandle()); }
+Scratch::~Scratch() {
+  AsStream(Line).GetGpu().GetPool().Free(Data, AsStream(Line).GetHandle());
+}
 
-Mailbox::Mailbox(const Call& call) : Line(*call.GetQueue()), Data(AsStream(Line).GetGpu().GetStaging().TakeMailbox()) {}
+Mailbox::Mailbox(const Call& call)
+    : Line(*call.GetQueue()), Data(AsStream(Line).GetGpu().GetStaging().TakeMailbox()) {}
 
-Mailbox::~Mailbox() { AsStream(Line).GetGpu().GetStaging().ReturnMailbox(Data); }
+Mailbox::~Mailbox() {
+  AsStream(Line).GetGpu().GetStaging().ReturnMailbox(Data);
+}
 
-void Mailbox::Wait() const { AsStream(Line).GetGpu().Wait(AsStream(Line).GetHandle()); }
+void Mailbox::Wait() const {
+  AsStream(Line).GetGpu().Wait(AsStream(Line).GetHandle());
+}
 
 } // namespace framework::worklet::cuda::internal

@@ -12,7 +12,11 @@ template <typename T>
 class Alternating {
 public:
   Alternating(const Call& call, T* data, Id count)
-      : Running(call), Home(data), Bytes(count * Id{sizeof(T)}), Spare(call, Bytes), Buffers(data, Spare.Get<T>()) {}
+      : Running(call),
+        Home(data),
+        Bytes(count * Id{sizeof(T)}),
+        Spare(call, Bytes),
+        Buffers(data, Spare.Get<T>()) {}
 
   cub::DoubleBuffer<T>& Get() { return Buffers; }
 
@@ -43,9 +47,11 @@ void Sort(Call& call, Id count, Key* keys, const Compare& compare) {
     RunCub(call, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
       return WithNarrowestCount(count, [&](auto items) {
         if constexpr (worklet::internal::IsStandard<std::greater, Compare, Key>) {
-          return cub::DeviceRadixSort::SortKeysDescending(storage, bytes, both.Get(), items, 0, 8 * sizeof(Key), stream);
+          return cub::DeviceRadixSort::SortKeysDescending(storage, bytes, both.Get(), items, 0,
+                                                          8 * sizeof(Key), stream);
         } else {
-          return cub::DeviceRadixSort::SortKeys(storage, bytes, both.Get(), items, 0, 8 * sizeof(Key), stream);
+          return cub::DeviceRadixSort::SortKeys(storage, bytes, both.Get(), items, 0,
+                                                8 * sizeof(Key), stream);
         }
       });
     });
@@ -64,16 +70,19 @@ void SortByKey(Call& call, Id count, Key* keys, Value* values, const Compare& co
     Alternating bothValues(call, values, count);
     RunCub(call, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
       if constexpr (worklet::internal::IsStandard<std::greater, Compare, Key>) {
-        return cub::DeviceRadixSort::SortPairsDescending(storage, bytes, bothKeys.Get(), bothValues.Get(), count, 0, 8 * sizeof(Key), stream);
+        return cub::DeviceRadixSort::SortPairsDescending(
+            storage, bytes, bothKeys.Get(), bothValues.Get(), count, 0, 8 * sizeof(Key), stream);
       } else {
-        return cub::DeviceRadixSort::SortPairs(storage, bytes, bothKeys.Get(), bothValues.Get(), count, 0, 8 * sizeof(Key), stream);
+        return cub::DeviceRadixSort::SortPairs(storage, bytes, bothKeys.Get(), bothValues.Get(),
+                                               count, 0, 8 * sizeof(Key), stream);
       }
     });
     bothKeys.BringHome();
     bothValues.BringHome();
   } else {
     RunCub(call, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
-      return cub::DeviceMergeSort::StableSortPairs(storage, bytes, keys, values, count, compare, stream);
+      return cub::DeviceMergeSort::StableSortPairs(storage, bytes, keys, values, count, compare,
+                                                   stream);
     });
   }
 }

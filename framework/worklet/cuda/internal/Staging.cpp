@@ -20,7 +20,8 @@ bool WantsStaging(const void* host, Id bytes, CUstream stream) {
     return false;
   }
   unsigned type = 0; // The driver knows pinned memory, and needs no help with it.
-  return GetDriver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, ToDevicePointer(host)) != CUDA_SUCCESS;
+  return GetDriver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
+                                           ToDevicePointer(host)) != CUDA_SUCCESS;
 }
 
 } // namespace
@@ -74,7 +75,8 @@ void Staging::RunLanes(Id bytes, Work work) {
 void Staging::Upload(CUdeviceptr target, const void* source, Id bytes, CUstream stream) {
   const Driver& driver = GetDriver();
   if (!WantsStaging(source, bytes, stream)) {
-    Device.Check(driver.cuMemcpyHtoDAsync(target, source, static_cast<std::size_t>(bytes), stream), "upload an array");
+    Device.Check(driver.cuMemcpyHtoDAsync(target, source, static_cast<std::size_t>(bytes), stream),
+                 "upload an array");
     Device.Wait(stream);
     return;
   }
@@ -82,8 +84,12 @@ void Staging::Upload(CUdeviceptr target, const void* source, Id bytes, CUstream 
     for (std::size_t turn = 0; const auto piece = pieces.Take(); turn ^= 1U) {
       const Slot& slot = lane[turn];
       WaitUntilIdle(slot);
-      std::memcpy(slot.Memory.get(), static_cast<const std::byte*>(source) + piece->Offset, piece->Bytes);
-      MarkBusy(slot, driver.cuMemcpyHtoDAsync(target + static_cast<CUdeviceptr>(piece->Offset), slot.Memory.get(), piece->Bytes, stream), stream);
+      std::memcpy(slot.Memory.get(), static_cast<const std::byte*>(source) + piece->Offset,
+                  piece->Bytes);
+      MarkBusy(slot,
+               driver.cuMemcpyHtoDAsync(target + static_cast<CUdeviceptr>(piece->Offset),
+                                        slot.Memory.get(), piece->Bytes, stream),
+               stream);
     }
   });
 }
@@ -91,7 +97,8 @@ void Staging::Upload(CUdeviceptr target, const void* source, Id bytes, CUstream 
 void Staging::Download(void* target, CUdeviceptr source, Id bytes, CUstream stream) {
   const Driver& driver = GetDriver();
   if (!WantsStaging(target, bytes, stream)) {
-    Device.Check(driver.cuMemcpyDtoHAsync(target, source, static_cast<std::size_t>(bytes), stream), "download an array");
+    Device.Check(driver.cuMemcpyDtoHAsync(target, source, static_cast<std::size_t>(bytes), stream),
+                 "download an array");
     Device.Wait(stream);
     return;
   }
@@ -101,7 +108,11 @@ void Staging::Download(void* target, CUdeviceptr source, Id bytes, CUstream stre
       const auto piece = pieces.Take();
       if (piece) {
         WaitUntilIdle(slot);
-        MarkBusy(slot, driver.cuMemcpyDtoHAsync(slot.Memory.get(), source + static_cast<CUdeviceptr>(piece->Offset), piece->Bytes, stream), stream);
+        MarkBusy(slot,
+                 driver.cuMemcpyDtoHAsync(slot.Memory.get(),
+                                          source + static_cast<CUdeviceptr>(piece->Offset),
+                                          piece->Bytes, stream),
+                 stream);
       }
       return piece;
     };
@@ -109,7 +120,8 @@ void Staging::Download(void* target, CUdeviceptr source, Id bytes, CUstream stre
     for (std::size_t turn = 0; arriving; turn ^= 1U) {
       const auto next = request(lane[turn ^ 1U]);
       WaitUntilIdle(lane[turn]);
-      std::memcpy(static_cast<std::byte*>(target) + arriving->Offset, lane[turn].Memory.get(), arriving->Bytes);
+      std::memcpy(static_cast<std::byte*>(target) + arriving->Offset, lane[turn].Memory.get(),
+                  arriving->Bytes);
       arriving = next;
     }
   });

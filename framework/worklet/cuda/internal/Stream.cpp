@@ -10,7 +10,9 @@ namespace {
 thread_local Stream* InnermostScope = nullptr;
 
 /// This handle means another stream on every thread, so only its own thread can record its event.
-bool IsPerThread(CUstream handle) { return handle == CU_STREAM_PER_THREAD; }
+bool IsPerThread(CUstream handle) {
+  return handle == CU_STREAM_PER_THREAD;
+}
 
 } // namespace
 
@@ -27,7 +29,10 @@ std::shared_ptr<Stream> Stream::BeginScope(Gpu& gpu, CUstream handle) {
   CUcontext owner = nullptr;
   gpu.Check(GetDriver().cuStreamGetCtx(handle, &owner), "use the given stream");
   if (owner != gpu.GetContext().GetHandle()) {
-    throw cont::ErrorBadValue(fmt::format("ScopedStream: the stream does not belong to cuda:{}, the current device; create it while that device is current", gpu.GetContext().GetOrdinal()));
+    throw cont::ErrorBadValue(
+        fmt::format("ScopedStream: the stream does not belong to cuda:{}, the current device; "
+                    "create it while that device is current",
+                    gpu.GetContext().GetOrdinal()));
   }
   auto stream = std::make_shared<Stream>(gpu, handle);
   stream->Marker = MakeEvent(gpu);
@@ -54,7 +59,9 @@ Stream* Stream::FindScoped(const Gpu& gpu) noexcept {
   return stream;
 }
 
-std::unique_ptr<worklet::internal::DeviceMemory> Stream::Allocate(Id bytes) { return Allocation::Make(*this, bytes); }
+std::unique_ptr<worklet::internal::DeviceMemory> Stream::Allocate(Id bytes) {
+  return Allocation::Make(*this, bytes);
+}
 
 void Stream::Follow(Stream& earlier) {
   if (&earlier == this) {
@@ -69,7 +76,8 @@ void Stream::Follow(Stream& earlier) {
 
 void Stream::NoteWork() noexcept {
   if (IsPerThread(Handle)) {
-    std::ignore = GetDriver().cuEventRecord(Marker.get(), Handle); // A fault shows at the next wait.
+    std::ignore =
+        GetDriver().cuEventRecord(Marker.get(), Handle); // A fault shows at the next wait.
   }
 }
 

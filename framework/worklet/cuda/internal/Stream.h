@@ -22,7 +22,9 @@ public:
 
   [[nodiscard]] Gpu& GetGpu() const noexcept { return Device; }
   [[nodiscard]] CUstream GetHandle() const noexcept { return Handle; }
-  [[nodiscard]] Id GetInstance() const noexcept override { return Device.GetContext().GetOrdinal(); }
+  [[nodiscard]] Id GetInstance() const noexcept override {
+    return Device.GetContext().GetOrdinal();
+  }
   [[nodiscard]] std::unique_ptr<worklet::internal::DeviceMemory> Allocate(Id bytes) override;
 
   /// Orders what is queued here from now on after what `earlier` holds now.

@@ -14,7 +14,8 @@ namespace framework::worklet::host::internal {
 
 struct MapPiece {
   template <typename Worklet, typename Out, typename... Ins>
-  void operator()(Id begin, Id end, const Worklet* shared, Out* output, const Ins*... inputs) const {
+  void operator()(Id begin, Id end, const Worklet* shared, Out* output,
+                  const Ins*... inputs) const {
     const Worklet worklet = *shared;
     BERTH_INDEPENDENT_ITERATIONS
     for (Id index = begin; index < end; ++index) {
@@ -25,7 +26,9 @@ struct MapPiece {
 
 template <typename Worklet, typename Out, typename... Ins>
 void Map(const Loop& loop, const Worklet& worklet, Id count, Out* output, const Ins*... inputs) {
-  loop.Run(count, PaceOf<Worklet>, [&](Id begin, Id end) { RunVectorized(MapPiece(), begin, end, &worklet, output, inputs...); });
+  loop.Run(count, PaceOf<Worklet>, [&](Id begin, Id end) {
+    RunVectorized(MapPiece(), begin, end, &worklet, output, inputs...);
+  });
 }
 
 template <typename Index>
@@ -48,8 +51,9 @@ struct InvokePiece {
 
 template <typename Index, typename Worklet, typename... Views>
 void Invoke(const Loop& loop, const Worklet& worklet, Id3 range, Views... views) {
-  loop.Run(range.X * range.Y * range.Z, PaceOf<Worklet>,
-           [&](Id begin, Id end) { RunVectorized(InvokePiece<Index>(), begin, end, range, &worklet, views...); });
+  loop.Run(range.X * range.Y * range.Z, PaceOf<Worklet>, [&](Id begin, Id end) {
+    RunVectorized(InvokePiece<Index>(), begin, end, range, &worklet, views...);
+  });
 }
 
 } // namespace framework::worklet::host::internal

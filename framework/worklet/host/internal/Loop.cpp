@@ -31,7 +31,8 @@ constexpr Id CancellationPieces = 1024;
 /// Runs bodies as part of one call, on any thread.
 class Runner {
 public:
-  Runner(Scope scope, Id count, Body body) : Adopted(scope), Work(body), Piece(DivideRoundingUp(count, CancellationPieces)) {}
+  Runner(Scope scope, Id count, Body body)
+      : Adopted(scope), Work(body), Piece(DivideRoundingUp(count, CancellationPieces)) {}
 
   void operator()(Id begin, Id end) const {
     const Membership member(*this);
@@ -45,7 +46,8 @@ public:
 
 private:
   struct Membership {
-    explicit Membership(const Runner& runner) : Device(runner.Adopted), Outer(std::exchange(ThreadTask, {runner.Stop, true})) {}
+    explicit Membership(const Runner& runner)
+        : Device(runner.Adopted), Outer(std::exchange(ThreadTask, {runner.Stop, true})) {}
     Membership(const Membership&) = delete;
     Membership& operator=(const Membership&) = delete;
     ~Membership() { ThreadTask = Outer; }
@@ -70,12 +72,15 @@ float TimePerIndex(Id begin, Id end, Body body) {
 } // namespace
 
 Loop::Loop(cont::Device device, bool isParallel) noexcept
-    : Loop(Scope{&cont::internal::Backdoor::GetSlot(device), cont::internal::ThreadScope.Threads}, isParallel) {}
+    : Loop(Scope{&cont::internal::Backdoor::GetSlot(device), cont::internal::ThreadScope.Threads},
+           isParallel) {}
 
 Loop Loop::ForCopies() noexcept {
   // Serial promises to start no threads, and a copy must not be what chooses the device.
   const cont::internal::DeviceSlot* slot = cont::internal::FindCurrentSlot();
-  return {cont::internal::ThreadScope, slot != nullptr && cont::internal::Backdoor::GetKind(*slot->Configuration) != cont::BackendKind::CallingThread};
+  return {cont::internal::ThreadScope,
+          slot != nullptr && cont::internal::Backdoor::GetKind(*slot->Configuration) !=
+                                 cont::BackendKind::CallingThread};
 }
 
 Id Loop::GetThreads() const {
@@ -87,7 +92,9 @@ Id Loop::GetThreads() const {
   return 1;
 }
 
-void Loop::Run(Id count, Body body) const { Spread(0, count, 1, body); }
+void Loop::Run(Id count, Body body) const {
+  Spread(0, count, 1, body);
+}
 
 void Loop::Run(Id count, Pace& pace, Body body) const {
   if (!IsParallel || count <= 1) {
@@ -110,7 +117,8 @@ void Loop::Run(Id count, Pace& pace, Body body) const {
   }
   // For the same reason, a quick pace never leaves the range in few pieces.
   const float mostGrain = static_cast<float>(count) / 256;
-  const auto grain = static_cast<Id>(std::max(1.0F, std::min(mostGrain, PieceNanoseconds / std::max(perIndex, 1e-3F))));
+  const auto grain = static_cast<Id>(
+      std::max(1.0F, std::min(mostGrain, PieceNanoseconds / std::max(perIndex, 1e-3F))));
   Spread(first, count, grain, [&](Id begin, Id end) {
     if (end == count) {
       known.store(TimePerIndex(begin, end, body), std::memory_order_relaxed);
@@ -141,7 +149,9 @@ void Loop::Spread(Id first, Id count, [[maybe_unused]] Id grain, Body body) cons
   run(first, count);
 }
 
-bool IsInsideLoop() noexcept { return ThreadTask.IsInsideLoop; }
+bool IsInsideLoop() noexcept {
+  return ThreadTask.IsInsideLoop;
+}
 
 void CopyBytes(void* target, const void* source, Id bytes) {
   constexpr Id block = Id{2} << 20;

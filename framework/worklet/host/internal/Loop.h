@@ -44,7 +44,8 @@ public:
   void RunInArena(FunctionRef<void()> work) const;
 
 private:
-  Loop(cont::internal::Scope scope, bool isParallel) noexcept : Adopted(scope), IsParallel(isParallel) {}
+  Loop(cont::internal::Scope scope, bool isParallel) noexcept
+      : Adopted(scope), IsParallel(isParallel) {}
 
   void Spread(Id first, Id count, Id grain, Body body) const;
 

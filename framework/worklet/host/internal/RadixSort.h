@@ -20,11 +20,14 @@ struct NoValue {};
 /// Bits that order as the key does.
 template <bool IsDescending, typename Key>
 auto ToOrderedBits(Key key) {
-  using Bits = std::tuple_element_t<std::bit_width(sizeof(Key)) - 1, std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
+  using Bits =
+      std::tuple_element_t<std::bit_width(sizeof(Key)) - 1,
+                           std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
   constexpr auto sign = static_cast<Bits>(Bits{1} << (8 * sizeof(Key) - 1));
   auto bits = std::bit_cast<Bits>(key);
   if constexpr (std::is_floating_point_v<Key>) {
-    bits = bits > sign ? ~bits : bits | sign; // Both zeros become one key, since they compare equal.
+    bits =
+        bits > sign ? ~bits : bits | sign; // Both zeros become one key, since they compare equal.
   } else if constexpr (std::is_signed_v<Key>) {
     bits ^= sign;
   }
@@ -59,7 +62,9 @@ void RadixSort(const Loop& loop, Id count, Key* keys, Value* values) {
   const Tiles tiles(count, 16384, 4 * loop.GetThreads());
   std::vector<Buckets> buckets(static_cast<std::size_t>(tiles.Count));
   for (unsigned shift = 0; shift < 8 * sizeof(Key); shift += 8) {
-    const auto digitOf = [shift](Key key) { return static_cast<std::uint8_t>(ToOrderedBits<IsDescending>(key) >> shift); };
+    const auto digitOf = [shift](Key key) {
+      return static_cast<std::uint8_t>(ToOrderedBits<IsDescending>(key) >> shift);
+    };
     loop.Run(tiles.Count, tiles.Each([&buckets, from, digitOf](Id tile, Id begin, Id end) {
       Buckets counts{};
       for (; begin < end; ++begin) {

@@ -62,13 +62,16 @@ T FoldPairwise(Id begin, Id end, const Source& source, const Operator& combine) 
 }
 
 template <typename T, typename Source, typename Operator>
-T Reduce(const Loop& loop, Id count, const Source& source, const T& initial, const Operator& combine) {
+T Reduce(const Loop& loop, Id count, const Source& source, const T& initial,
+         const Operator& combine) {
   const Tiles tiles(count, 1024, 1024);
   const auto totals = worklet::internal::AllocateScratch<T>(tiles.Count);
   loop.Run(tiles.Count, PaceOf<Source>, tiles.Each([&](Id tile, Id begin, Id end) {
     totals[tile] = FoldPairwise<T>(begin, end, source, combine);
   }));
-  return combine(initial, FoldPairwise<T>(0, tiles.Count, worklet::internal::Elements<T, T>{totals.get()}, combine));
+  return combine(
+      initial,
+      FoldPairwise<T>(0, tiles.Count, worklet::internal::Elements<T, T>{totals.get()}, combine));
 }
 
 } // namespace framework::worklet::host::internal

@@ -13,7 +13,8 @@ namespace framework::worklet::host::internal {
 
 /// Returns the running value after the tile.
 template <bool IsInclusive, typename T, typename Source, typename Out, typename Operator>
-T ScanTile(Id begin, Id end, const Source source, Out* output, const std::optional<T>& before, const Operator combine) {
+T ScanTile(Id begin, Id end, const Source source, Out* output, const std::optional<T>& before,
+           const Operator combine) {
   T running = before ? *before : source(begin);
   if (!before) {
     output[begin++] = static_cast<Out>(running);
@@ -27,8 +28,10 @@ T ScanTile(Id begin, Id end, const Source source, Out* output, const std::option
 }
 
 /// An exclusive scan has an initial value, and an inclusive one has none.
-template <bool IsInclusive, bool IsCommutative, typename T, typename Source, typename Out, typename Operator>
-void Scan(const Loop& loop, Id count, const Source& source, Out* output, std::optional<T> carry, const Operator& combine) {
+template <bool IsInclusive, bool IsCommutative, typename T, typename Source, typename Out,
+          typename Operator>
+void Scan(const Loop& loop, Id count, const Source& source, Out* output, std::optional<T> carry,
+          const Operator& combine) {
   constexpr Id tileBytes = Id{128} * 1024;
   const Tiles tiles(count, std::max<Id>(tileBytes / Id{sizeof(Out)}, 1), count);
   std::atomic<Id> taken = 0;
@@ -39,7 +42,8 @@ void Scan(const Loop& loop, Id count, const Source& source, Out* output, std::op
     const Id tile = taken++;
     const Id begin = tiles.Begin(tile);
     const Id end = tiles.End(tile);
-    const T total = RunVectorized(Fold<T, IsCommutative ? LanesFor<T> : 1>(), begin, end, &source, &combine);
+    const T total =
+        RunVectorized(Fold<T, IsCommutative ? LanesFor<T> : 1>(), begin, end, &source, &combine);
     for (int spins = 0; carried.load(std::memory_order_acquire) != tile; ++spins) {
       if (hasFailed) {
         return;

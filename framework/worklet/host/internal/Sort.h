@@ -28,7 +28,8 @@ template <typename Key, typename Compare>
 void Sort(const Loop& loop, Id count, Key* keys, const Compare& compare) {
   if constexpr (worklet::internal::IsRadixOrder<Compare, Key>) {
     if (count >= LeastRadixCount) {
-      RadixSort<worklet::internal::IsStandard<std::greater, Compare, Key>, Key, NoValue>(loop, count, keys, nullptr);
+      RadixSort<worklet::internal::IsStandard<std::greater, Compare, Key>, Key, NoValue>(
+          loop, count, keys, nullptr);
     } else {
       std::sort(keys, keys + count, compare);
     }
@@ -55,7 +56,8 @@ void SortByKey(const Loop& loop, Id count, Key* keys, Value* values, const Compa
       }
     });
     SortByComparing(loop, count, entries.get(), [&compare](const Entry& one, const Entry& other) {
-      return one.Place < other.Place ? !compare(other.SortKey, one.SortKey) : compare(one.SortKey, other.SortKey);
+      return one.Place < other.Place ? !compare(other.SortKey, one.SortKey)
+                                     : compare(one.SortKey, other.SortKey);
     });
     loop.Run(count, [&](Id begin, Id end) {
       for (; begin < end; ++begin) {

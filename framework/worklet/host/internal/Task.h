@@ -30,7 +30,8 @@ private:
 
 inline void ThrowIfCancelled(const std::stop_token* stop) {
   if (stop != nullptr && stop->stop_requested()) {
-    throw cont::ErrorCancelled("the work was cancelled through its stop token; its outputs are undefined");
+    throw cont::ErrorCancelled(
+        "the work was cancelled through its stop token; its outputs are undefined");
   }
 }
 

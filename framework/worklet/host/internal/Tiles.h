@@ -10,7 +10,8 @@ namespace framework::worklet::host::internal {
 struct Tiles {
   /// At most `mostTiles`, of at least `leastSize`.
   Tiles(Id total, Id leastSize, Id mostTiles)
-      : Total(total), Size(std::max(leastSize, framework::internal::DivideRoundingUp(total, mostTiles))),
+      : Total(total),
+        Size(std::max(leastSize, framework::internal::DivideRoundingUp(total, mostTiles))),
         Count(framework::internal::DivideRoundingUp(total, Size)) {}
 
   [[nodiscard]] Id Begin(Id tile) const { return tile * Size; }

@@ -12,14 +12,16 @@ __attribute__((flatten)) auto RunBaseline(const Kernel& kernel, Arguments... arg
 
 #if defined(__x86_64__) && !defined(__AVX2__) && defined(__OPTIMIZE__)
 template <typename Kernel, typename... Arguments>
-__attribute__((flatten, target("avx2"))) auto RunAvx2(const Kernel& kernel, Arguments... arguments) {
+__attribute__((flatten, target("avx2"))) auto RunAvx2(const Kernel& kernel,
+                                                      Arguments... arguments) {
   return kernel(arguments...);
 }
 
 /// Calls `kernel` with everything that it calls inlined, and compiled for this CPU's vector units.
 template <typename Kernel, typename... Arguments>
 auto RunVectorized(const Kernel& kernel, Arguments... arguments) {
-  return __builtin_cpu_supports("avx2") ? RunAvx2(kernel, arguments...) : RunBaseline(kernel, arguments...);
+  return __builtin_cpu_supports("avx2") ? RunAvx2(kernel, arguments...)
+                                        : RunBaseline(kernel, arguments...);
 }
 #else
 template <typename Kernel, typename... Arguments>

@@ -54,7 +54,8 @@ using Backend = cont::tbb::RuntimeDeviceConfigurationTbb;
 /// TBB's workers do not survive fork, and may have held its locks.
 std::atomic<bool> IsForkedChild = false;
 
-/// One for each thread count, never destroyed: a call under way keeps its own when the count changes.
+/// One for each thread count, never destroyed: a call under way keeps its own when the count
+/// changes.
 oneapi::tbb::task_arena& GetArena(Id threads) {
   static auto* const mutex = new std::mutex;
   static auto* const arenas = [] {
@@ -80,11 +81,13 @@ Id CountThreads(Id scopeThreads) {
   if (backend.GetUseCallersArena()) {
     return oneapi::tbb::this_task_arena::max_concurrency();
   }
-  return std::min(scopeThreads > 0 ? scopeThreads : Backdoor::GetRequestedThreads(backend), Backdoor::QueryMaxThreads(backend));
+  return std::min(scopeThreads > 0 ? scopeThreads : Backdoor::GetRequestedThreads(backend),
+                  Backdoor::QueryMaxThreads(backend));
 }
 
 void RunInArena(Id threads, FunctionRef<void()> work) {
-  // While this thread waits, it must not pick up another call, which could want the arrays it holds.
+  // While this thread waits, it must not pick up another call, which could want the arrays it
+  // holds.
   Handover handover;
   const auto isolated = [&] { oneapi::tbb::this_task_arena::isolate([&] { handover.Run(work); }); };
   if (Backend::Get().GetUseCallersArena()) {

@@ -12,7 +12,8 @@ void Sort(const host::internal::Loop& loop, T* first, T* last, const Compare& co
   loop.RunInArena([&] {
     // Its own context: cancelling the application's tasks must not leave the range half sorted.
     oneapi::tbb::task_group_context context(oneapi::tbb::task_group_context::isolated);
-    oneapi::tbb::task_group(context).run_and_wait([&] { oneapi::tbb::parallel_sort(first, last, compare); });
+    oneapi::tbb::task_group(context).run_and_wait(
+        [&] { oneapi::tbb::parallel_sort(first, last, compare); });
   });
 }
 
