@@ -5,7 +5,7 @@ include(${CMAKE_CURRENT_LIST_DIR}/BerthHwloc.cmake)
 if(NOT TARGET Berth::hwloc)
   message(FATAL_ERROR "Berth needs hwloc 2.5 or later; on Debian or Ubuntu, install libhwloc-dev")
 endif()
-if(BERTH_BUILD_PROGRAMS OR BERTH_BUILD_BENCHMARKS)
+if(BERTH_BUILD_PROGRAMS)
   find_package(CLI11 2.1 REQUIRED)
 endif()
 

@@ -11,7 +11,7 @@ berth_option(BERTH_ENABLE_CUDA "The CUDA backend: ON, OFF, or AUTO for when nvcc
 berth_option(BERTH_ENABLE_TBB "The TBB backend: ON, OFF, or AUTO for when oneTBB is found" AUTO)
 berth_option(BERTH_BUILD_PROGRAMS "berth, berth-volume and the examples" ${PROJECT_IS_TOP_LEVEL})
 berth_option(BERTH_BUILD_TESTS "The tests" ${PROJECT_IS_TOP_LEVEL})
-berth_option(BERTH_BUILD_BENCHMARKS "berth-bench" ${PROJECT_IS_TOP_LEVEL})
+berth_option(BERTH_BUILD_BENCHMARKS "berth-bench, if the programs are built" ${PROJECT_IS_TOP_LEVEL})
 berth_option(BERTH_BUILD_FUZZERS "The libFuzzer targets; needs Clang" OFF)
 berth_option(BERTH_HOST_ONLY_WORKLETS "Keep nvcc out of the programs and tests, for sanitizers" OFF)
 berth_option(BERTH_INSTALL "The install rules" ${PROJECT_IS_TOP_LEVEL})

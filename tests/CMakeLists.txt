@@ -1,0 +1,67 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+include(GoogleTest)
+file(COPY data DESTINATION .)
+
+add_library(berth_test_support STATIC support/Process.cpp support/StandIn.cpp)
+berth_warnings(berth_test_support)
+target_include_directories(berth_test_support PUBLIC .)
+target_link_libraries(berth_test_support PUBLIC Berth::cont GTest::gtest ${CMAKE_DL_LIBS})
+
+function(berth_test_program target)
+  add_executable(${target} ${ARGN})
+  berth_warnings(${target})
+  target_link_libraries(${target} PRIVATE berth_test_support GTest::gtest_main)
+  # The seed makes the property tests repeat.
+  gtest_discover_tests(${target} DISCOVERY_MODE PRE_TEST NO_PRETTY_VALUES
+    PROPERTIES TIMEOUT 600 ENVIRONMENT RC_PARAMS=seed=1)
+endfunction()
+
+berth_test_program(berth-tests
+  cont/ConformanceTest.cpp
+  cont/DeviceRegistryTest.cpp
+  cont/InitializeTest.cpp
+  cont/PropertyTest.cpp
+  cont/SettingsTest.cpp
+  cont/SnapshotTest.cpp
+  cont/cuda/OccupancyTest.cpp
+  cont/host/CpuBudgetTest.cpp
+  cont/host/LauncherTest.cpp
+  worklet/ArrayTest.cpp)
+target_link_libraries(berth-tests PRIVATE berth_internal Berth::worklet rapidcheck)
+
+berth_test_program(berth-worklet-tests)
+berth_add_worklets(berth-worklet-tests ${BERTH_WORKLET_MODE} SOURCES
+  worklet/AlgorithmTest.cpp
+  worklet/MapInvokeTest.cpp)
+berth_add_worklets(berth-worklet-tests HOST_ONLY SOURCES worklet/HostTest.cpp worklet/LoadTest.cpp)
+
+add_executable(global-array worklet/GlobalArray.cpp)
+target_link_libraries(global-array PRIVATE Berth::worklet)
+berth_executable(global-array)
+
+if(BERTH_HAS_TBB)
+  berth_add_worklets(berth-worklet-tests HOST_ONLY SOURCES worklet/tbb/ThreadsTest.cpp)
+endif()
+if(BERTH_HAS_KERNELS)
+  berth_add_worklets(berth-worklet-tests SOURCES worklet/cuda/KernelTest.cu)
+endif()
+if(BERTH_HAS_CUDA)
+  add_subdirectory(standin)
+  target_sources(berth-tests PRIVATE
+    cont/cuda/RealDriverTest.cpp
+    cont/cuda/StandInTest.cpp
+    worklet/cuda/StandInArrayTest.cpp)
+  add_dependencies(berth-tests standin_cuda standin_nvml)
+
+  find_file(cuda_header cuda.h PATHS ${CUDAToolkit_INCLUDE_DIRS} NO_DEFAULT_PATH NO_CACHE REQUIRED)
+  file(STRINGS ${cuda_header} lines REGEX "^ *CU_DEVICE_ATTRIBUTE_[A-Z0-9_]+ *= *[0-9]+")
+  string(REGEX MATCHALL "CU_DEVICE_ATTRIBUTE_[A-Z0-9_]+ *= *[0-9]+" attributes "${lines}")
+  string(REPLACE = " " attributes "${attributes}")
+  string(REPLACE ";" "\n" attributes "${attributes}")
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/data/toolkit-attributes.txt "${attributes}\n")
+endif()
+
+if(BERTH_BUILD_PROGRAMS)
+  include(programs/Programs.cmake)
+endif()

@@ -15,6 +15,7 @@
 
 #include <chrono>
 #include <filesystem>
+#include <fstream>
 #include <iostream>
 
 namespace examples::volume {
@@ -24,7 +25,7 @@ struct Options {
   std::optional<std::string> File;
   std::optional<std::string> Image;
   Id PhantomSize = 256;
-  Id ImageSize = 640;
+  Id ImageSize = UsualPictureSide;
   bool Json = false;
 };
 
@@ -74,6 +75,18 @@ private:
   std::chrono::steady_clock::time_point Last = std::chrono::steady_clock::now();
   nlohmann::ordered_json Seconds;
 };
+
+/// Not from getrusage, whose peak includes that of the program that started this one.
+Id ReadPeakBytes() {
+  std::ifstream status("/proc/self/status");
+  Id kibibytes = 0;
+  for (std::string word; status >> word;) {
+    if (word == "VmHWM:") {
+      status >> kibibytes;
+    }
+  }
+  return 1024 * kibibytes;
+}
 
 void PrintText(const nlohmann::ordered_json& report) {
   const auto row = [](std::string label, const std::string& value) {
@@ -130,6 +143,7 @@ void Run(const Options& options, const Team& team) {
     report["image"] = *options.Image;
   }
   report["seconds"] = stopwatch.GetSeconds();
+  report["peak_host_memory"] = ReadPeakBytes();
   if (statistics.VoxelsLeftOut > 0) {
     std::cerr << "warning: " << std::to_string(statistics.VoxelsLeftOut)
               << " voxels are NaN or infinite, and are left out\n";

@@ -12,6 +12,8 @@ struct Pixel {
   std::uint8_t Blue;
 };
 
+inline constexpr Id UsualPictureSide = 640;
+
 /// Square, from the top row down.
 struct Picture {
   Id Side = 0;

@@ -69,7 +69,11 @@ __device__ __forceinline__ void WalkViews(const Worklet& worklet, const Window& 
 /// and keep a neighbour that it has loaded for the next index.
 template <typename T>
 struct Unaliased {
+#ifdef __CUDA_ARCH__ // GCC cannot match a pack of restricted pointers with the kernel's stub.
   using Pointer = T* __restrict__;
+#else
+  using Pointer = T*;
+#endif
 };
 
 template <typename Index, typename Worklet, typename... Ts>

@@ -1,0 +1,66 @@
+#include "Berth.h"
+#include "support/Backends.h"
+
+#include <regex>
+
+namespace {
+
+using namespace support;
+namespace fs = std::filesystem;
+
+ON_EVERY_BACKEND(Examples);
+ON_BACKENDS(GpuExamples, "cuda");
+
+TEST_P(Examples, GiveTheSameAnswersEverywhere) {
+  const Variables device{{"BERTH_DEVICE", GetParam()}};
+  EXPECT_TRUE(
+      Prints(support::Run({Program("example-hello")}, device), "30 on " + GetParam() + ":0"));
+  EXPECT_TRUE(Mentions(support::Run({Program("example-worklets")}, device).Out,
+                       {"triad: 19 17 15 13 11 -21", "transposed: 1 4 2 5 3 6",
+                        "running sums: 11 24 39 56 75", "most: 75", "has no root"}));
+}
+
+TEST_P(GpuExamples, Run) {
+  EXPECT_TRUE(Mentions(support::Run({Program("example-own-kernel")}).Out, {": 0 wrong"}));
+  EXPECT_TRUE(Mentions(support::Run({Program("example-every-gpu")}).Out, {"pi is 3.14159,"}));
+}
+
+TEST(Example, TheOnesWithoutWorkletsRun) {
+  EXPECT_TRUE(Mentions(support::Run({Program("example-backend"), "--device=fpga:1"}).Out,
+                       {"opening card 1", "fpga:1"}));
+  EXPECT_TRUE(Mentions(support::Run({Program("example-limits"), H100Snapshot()}).Out,
+                       {"H100", "has clusters"}));
+  EXPECT_TRUE(Mentions(
+      support::Run({Program("example-embedding"), "--myapp-device=serial", "--device=x"}).Out,
+      {"start: serial:0", "plugin: " + Cpu, "end: serial:0"}));
+  EXPECT_TRUE(Fails(support::Run({Program("example-limits"), "--device-help"}), 0, {}));
+}
+
+std::string WithoutIndents(const std::string& text) {
+  return std::regex_replace('\n' + text, std::regex("\n *"), "\n");
+}
+
+TEST(Manual, AllItsCodeIsQuotedFromTheExamples) {
+  const fs::path root = BERTH_SOURCE_DIRECTORY;
+  std::string examples;
+  for (const auto& entry : fs::recursive_directory_iterator(root / "examples")) {
+    examples += entry.is_regular_file() ? WithoutIndents(ReadText(entry)) : "";
+  }
+  std::vector<fs::path> pages{fs::directory_iterator(root / "docs"), {}};
+  pages.push_back(root / "README.md");
+  int quotes = 0;
+  for (const fs::path& page : pages) {
+    const std::string text = page.extension() == ".md" ? ReadText(page) : "";
+    const std::string opening = "```cpp\n";
+    for (auto start = text.find(opening); start != std::string::npos;
+         start = text.find(opening, start), ++quotes) {
+      start += opening.size();
+      const std::string code = text.substr(start, text.find("```", start) - start);
+      EXPECT_NE(examples.find(WithoutIndents(code)), std::string::npos) << page << " has:\n"
+                                                                        << code;
+    }
+  }
+  EXPECT_GT(quotes, 5);
+}
+
+} // namespace

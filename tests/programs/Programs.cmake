@@ -1,0 +1,17 @@
+# Tests that start the shipped programs, as users do.
+berth_test_program(berth-program-tests programs/CommandLineTest.cpp programs/ExamplesTest.cpp)
+target_link_libraries(berth-program-tests PRIVATE nlohmann_json::nlohmann_json)
+target_compile_definitions(berth-program-tests PRIVATE
+  BERTH_HAS_KERNELS=$<BOOL:${BERTH_HAS_KERNELS}> BERTH_SOURCE_DIRECTORY="${PROJECT_SOURCE_DIR}")
+
+if(BERTH_HAS_CUDA)
+  target_sources(berth-program-tests PRIVATE programs/NoGpuTest.cpp programs/PlacementTest.cpp)
+endif()
+if(TARGET berth-volume)
+  find_package(PNG REQUIRED)
+  target_sources(berth-program-tests PRIVATE programs/VolumeTest.cpp)
+  target_link_libraries(berth-program-tests PRIVATE PNG::PNG)
+endif()
+if(BERTH_BUILD_BENCHMARKS)
+  target_sources(berth-program-tests PRIVATE programs/BenchTest.cpp)
+endif()
