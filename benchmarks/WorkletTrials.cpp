@@ -50,7 +50,7 @@ template <typename T>
 T* Locate(const Array<T>& array) {
 #if BERTH_HAS_KERNELS
   if (cont::CurrentDevice().GetBackend() == "cuda") {
-    return cuda::DevicePointer(ReadWrite(array));
+    return framework::worklet::cuda::DevicePointer(ReadWrite(array));
   }
 #endif
   return array.WriteHost().begin();

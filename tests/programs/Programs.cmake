@@ -15,3 +15,9 @@ endif()
 if(BERTH_BUILD_BENCHMARKS)
   target_sources(berth-program-tests PRIVATE programs/BenchTest.cpp)
 endif()
+
+# A sanitizer's flags would not reach the user's project.
+if(BERTH_INSTALL AND NOT CMAKE_CXX_FLAGS MATCHES -fsanitize)
+  add_test(NAME Package.WorksFromAMovedPrefix
+    COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/package/check prefix ${PROJECT_BINARY_DIR})
+endif()

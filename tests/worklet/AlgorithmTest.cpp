@@ -8,6 +8,7 @@
 #include <numeric>
 #include <random>
 
+namespace tests {
 namespace {
 
 using namespace framework::worklet;
@@ -186,3 +187,4 @@ TEST_P(Algorithms, LargeArraysGoPast32Bits) {
 }
 
 } // namespace
+} // namespace tests

@@ -35,7 +35,9 @@ void TakeTurn(std::minstd_rand& random, const Array<int>& shared) {
 }
 
 TEST(Load, SixtyFourThreadsSwitchDevicesAndRunWorklets) {
-  IN_FRESH_PROCESS(support::StandIn(support::FourGpus, {{"STANDIN_LOG", ""}}));
+  // GPUs so new that the PTX of any build suits them.
+  IN_FRESH_PROCESS(
+      support::StandIn("cc=200 cc=200 cc=200", {{"STANDIN_LOG", ""}}, "version=99000"));
   support::Toy::Register();
   const char* seconds = std::getenv("BERTH_LOAD_SECONDS");
   const auto end = std::chrono::steady_clock::now() +

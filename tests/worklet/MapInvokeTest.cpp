@@ -5,6 +5,7 @@
 
 #include <numeric>
 
+namespace tests {
 namespace {
 
 using namespace framework::worklet;
@@ -30,7 +31,7 @@ struct Visit {
 
 template <typename Range>
 bool VisitsEachOnce(Range range, const LaunchHints& hints = {}) {
-  const Id3 size = internal::ToExtent(range);
+  const Id3 size = framework::worklet::internal::ToExtent(range);
   constexpr Id margin = 4096;
   const Id count = size.X * size.Y * size.Z;
   const Array<std::uint8_t> visits(count + margin);
@@ -116,7 +117,7 @@ TEST_P(Worklets, IndicesMayAddToOneElement) {
 TEST_P(Worklets, ARaisedErrorReachesTheCallerAndTheDeviceGoesOn) {
   const Array<int> results;
   EXPECT_ERROR(cont::ErrorExecution, Map(RefuseSeven(), results, Array<int>(100'000, 7)),
-               "RefuseSeven", GetParam(), R"({seven} is \x1b unlucky)");
+               "anonymous", "RefuseSeven", GetParam(), R"({seven} is \x1b unlucky)");
   Map(RefuseSeven(), results, Array<int>{6});
   EXPECT_EQ(results.ToVector(), std::vector{-6});
 }
@@ -134,3 +135,4 @@ TEST_P(Worklets, AMalformedCallChangesNothing) {
 }
 
 } // namespace
+} // namespace tests

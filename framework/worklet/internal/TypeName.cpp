@@ -22,6 +22,10 @@ const char* ExtractTypeName(const char* signature) {
     const std::string_view rest = name.substr(function + 3);
     plain = "a lambda in " + std::string(rest.substr(0, rest.find(", ")));
   }
+  // nvcc's name for an anonymous namespace.
+  for (std::size_t at = 0; (at = plain.find("_GLOBAL__N_")) != std::string::npos;) {
+    plain.replace(at, plain.find("::", at) - at, "{anonymous}");
+  }
   const std::scoped_lock lock(*mutex);
   return names->emplace_back(std::move(plain)).c_str();
 }

@@ -168,8 +168,9 @@ TEST(Occupancy, EqualsTheToolkitsCalculatorOnEveryArchitecture) {
 #endif
 
 std::string Obstacle(const char* architectures, int gpu, int driver = 13000, int runtime = 13000) {
-  return FindCodeObstacle({internal::ParseGpuCode(architectures, {800}, runtime)},
-                          ComputeCapability::FromCombined(gpu), driver)
+  return cont::cuda::internal::FindCodeObstacle(
+             {internal::ParseGpuCode(architectures, {800}, runtime)},
+             ComputeCapability::FromCombined(gpu), driver)
       .value_or("runs");
 }
 

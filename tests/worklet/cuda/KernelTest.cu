@@ -12,6 +12,7 @@
 
 #include <future>
 
+namespace tests {
 namespace {
 
 using namespace framework::worklet;
@@ -157,3 +158,4 @@ TEST_P(Kernels, LargeNumbersOfLaunchesAndArraysLeaveMemoryFlat) {
 }
 
 } // namespace
+} // namespace tests

@@ -13,7 +13,8 @@
 #define BERTH_DRIVER_FUNCTIONS(X)                                                                  \
   X(cuCtxEnablePeerAccess)                                                                         \
   X(cuCtxGetCurrent)                                                                               \
-  X(cuCtxGetDevice) X(cuCtxSetCurrent) X(cuCtxSynchronize) X(cuDeviceCanAccessPeer) X(cuDeviceGet) \
+  X(cuCtxGetDevice)                                                                                \
+  X(cuCtxSetCurrent) X(cuCtxSynchronize) X(cuDeviceCanAccessPeer) X(cuDeviceGet)                   \
       X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease)  \
           X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuDriverGetVersion) X(cuEventCreate)   \
               X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorName) X(cuInit) \

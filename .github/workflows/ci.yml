@@ -1,0 +1,24 @@
+name: CI
+on: [push, pull_request]
+
+jobs:
+  check:
+    # These machines have no GPU: tests that need one are skipped, and the stand-in plays the rest.
+    runs-on: ubuntu-24.04
+    container: nvidia/cuda:13.0.1-devel-ubuntu24.04
+    strategy:
+      fail-fast: false
+      matrix:
+        command:
+          - .ci/run
+          - scripts/test no-cuda
+          - scripts/test serial
+          - scripts/test clang
+          - scripts/test asan --exclude-regex Large
+          - scripts/test tsan --exclude-regex 'Large|Ranks|Mpi'
+          - scripts/fuzz 60
+    steps:
+      - run: apt-get update -qq && apt-get install -qq --yes git
+      - uses: actions/checkout@v4
+      - run: git config --global --add safe.directory "$PWD"
+      - run: ${{ matrix.command }}

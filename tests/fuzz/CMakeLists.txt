@@ -1,0 +1,6 @@
+foreach(parser Arguments Cgroups Selector Snapshot)
+  add_executable(fuzz-${parser} ${parser}.cpp)
+  target_link_libraries(fuzz-${parser} PRIVATE berth_internal)
+  berth_executable(fuzz-${parser})
+  target_link_options(fuzz-${parser} PRIVATE -fsanitize=fuzzer)
+endforeach()

@@ -1,0 +1,13 @@
+#include "Fuzz.h"
+
+#include <framework/cont/internal/Selector.h>
+
+void Try(std::string_view input) {
+  using namespace cont::internal;
+  const Selector selector = ParseSelector(input);
+  // An address prints in full, which can take a selector past its limit.
+  const std::string printed = ToString(selector);
+  [&]() noexcept {
+    Require(printed.size() > MaxSelectorBytes || ParseSelector(printed) == selector);
+  }();
+}
