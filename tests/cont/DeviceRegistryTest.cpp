@@ -80,7 +80,7 @@ TEST(Logging, AFailedCallGoesToTheApplicationsLogger) {
   cont::SetLogger(std::make_shared<spdlog::logger>(
       "app", std::make_shared<spdlog::sinks::ostream_sink_mt>(log)));
   cont::Initialize({.Device = "serial"});
-  EXPECT_EQ(log.str(), "");
+  EXPECT_TRUE(Mentions(log.str(), {"[info] running on serial:0"}));
   EXPECT_EQ(Toy::Register().SetDeviceInstance(3), Code::NOT_APPLIED);
   EXPECT_TRUE(Mentions(log.str(), {"[warning]", "SetDeviceInstance(3)", "its {battery} is flat"}));
   EXPECT_EQ(spdlog::default_logger_raw(), defaultLogger);

@@ -42,10 +42,12 @@ TEST(Placement, AGpuIsNamedByUuidOrAddress) {
 }
 
 TEST(Placement, NvmlIsReadForTheRightCardWhateverItsOrder) {
-  const Variables machine = StandIn("bus=2,memory=1000,used=900 bus=1,memory=1000,used=100");
+  const Variables machine = StandIn("bus=2,memory=1000,used=900 bus=1,memory=1000,used=100",
+                                    {{"HWLOC_XMLFILE", WriteTopology({{1}, {2}}, 1)}});
   const auto fast = ParseOutput(Berth({"show", "cuda:0", "--json"}, machine));
   EXPECT_EQ(fast.at("nvidia_smi_index"), 1);
   EXPECT_EQ(fast.at("used_memory"), 900);
+  EXPECT_EQ(fast.at("numa_node"), 1);
   EXPECT_TRUE(Mentions(Berth({"devices"}, machine).Out, {"nvidia-smi", "NUMA"}));
   EXPECT_TRUE(Prints(Berth({"which", "cuda:free"}, machine), "cuda:1"));
 }
@@ -155,7 +157,8 @@ TEST(Placement, BindingPinsTheRealProcess) {
     GTEST_SKIP() << "it needs CPUs 0 and 1";
   }
   const Variables machine =
-      StandIn("cc=90 cc=90", {{"HWLOC_XMLFILE", WriteTopology({{0x20}, {0x10}}, 1)}});
+      StandIn("cc=90 cc=90",
+              {{"HWLOC_XMLFILE", WriteTopology({{0x20}, {0x10}}, 1)}, {"HWLOC_THISSYSTEM", "1"}});
   const Words run{Program("berth"), "run", "--device=cuda:0", "--device-bind=near", "--", "nproc"};
   EXPECT_TRUE(Prints(support::Run(run, machine + Variables{{"OMP_NUM_THREADS", "none"}}), "1"));
   EXPECT_TRUE(Fails(support::Run(Words{"taskset", "-c", "0"} + run, machine), 0,

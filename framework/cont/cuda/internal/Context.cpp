@@ -79,7 +79,10 @@ void ContextGuard::Restore() const noexcept {
     return;
   }
   // Restore the context, not the ordinal: cudaSetDevice(0) would create a context on GPU 0.
-  std::ignore = GetDriver().cuCtxSetCurrent(Found);
+  // A failure cannot be reported, and would leave an outer guard on the wrong GPU: try again.
+  if (GetDriver().cuCtxSetCurrent(Found) != CUDA_SUCCESS) {
+    std::ignore = GetDriver().cuCtxSetCurrent(Found);
+  }
 }
 
 } // namespace framework::cont::cuda::internal

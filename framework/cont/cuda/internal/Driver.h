@@ -14,8 +14,9 @@
   X(cuCtxEnablePeerAccess)                                                                         \
   X(cuCtxGetCurrent)                                                                               \
   X(cuCtxGetDevice)                                                                                \
-  X(cuCtxSetCurrent) X(cuCtxSynchronize) X(cuDeviceCanAccessPeer) X(cuDeviceGet)                   \
-      X(cuDeviceGetAttribute) X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease)  \
+  X(cuCtxSetCurrent)                                                                               \
+  X(cuCtxSynchronize) X(cuDeviceCanAccessPeer) X(cuDeviceGet) X(cuDeviceGetAttribute)              \
+      X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease)                          \
           X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuDriverGetVersion) X(cuEventCreate)   \
               X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorName) X(cuInit) \
                   X(cuMemAlloc) X(cuMemAllocFromPoolAsync) X(cuMemFree) X(cuMemFreeAsync)          \
