@@ -10,23 +10,53 @@
 #include <string_view>
 
 // All that Berth calls. cuda.h turns some of these names into versioned ones.
-#define BERTH_DRIVER_FUNCTIONS(X)                                                                  \
-  X(cuCtxEnablePeerAccess)                                                                         \
-  X(cuCtxGetCurrent)                                                                               \
-  X(cuCtxGetDevice)                                                                                \
-  X(cuCtxSetCurrent)                                                                               \
-  X(cuCtxSynchronize) X(cuDeviceCanAccessPeer) X(cuDeviceGet) X(cuDeviceGetAttribute)              \
-      X(cuDeviceGetCount) X(cuDeviceGetName) X(cuDevicePrimaryCtxRelease)                          \
-          X(cuDevicePrimaryCtxRetain) X(cuDeviceTotalMem) X(cuDriverGetVersion) X(cuEventCreate)   \
-              X(cuEventDestroy) X(cuEventRecord) X(cuEventSynchronize) X(cuGetErrorName) X(cuInit) \
-                  X(cuMemAlloc) X(cuMemAllocFromPoolAsync) X(cuMemFree) X(cuMemFreeAsync)          \
-                      X(cuMemFreeHost) X(cuMemGetInfo) X(cuMemHostAlloc) X(cuMemPoolCreate)        \
-                          X(cuMemPoolDestroy) X(cuMemPoolGetAttribute) X(cuMemPoolSetAccess)       \
-                              X(cuMemPoolSetAttribute) X(cuMemPoolTrimTo) X(cuMemcpyDtoDAsync)     \
-                                  X(cuMemcpyDtoHAsync) X(cuMemcpyHtoDAsync) X(cuMemcpyPeerAsync)   \
-                                      X(cuMemsetD8Async) X(cuPointerGetAttribute)                  \
-                                          X(cuStreamCreate) X(cuStreamDestroy) X(cuStreamGetCtx)   \
-                                              X(cuStreamSynchronize) X(cuStreamWaitEvent)
+// clang-format off
+#define BERTH_DRIVER_FUNCTIONS(X) \
+  X(cuCtxEnablePeerAccess) \
+  X(cuCtxGetCurrent) \
+  X(cuCtxGetDevice) \
+  X(cuCtxSetCurrent) \
+  X(cuCtxSynchronize) \
+  X(cuDeviceCanAccessPeer) \
+  X(cuDeviceGet) \
+  X(cuDeviceGetAttribute) \
+  X(cuDeviceGetCount) \
+  X(cuDeviceGetName) \
+  X(cuDevicePrimaryCtxRelease) \
+  X(cuDevicePrimaryCtxRetain) \
+  X(cuDeviceTotalMem) \
+  X(cuDriverGetVersion) \
+  X(cuEventCreate) \
+  X(cuEventDestroy) \
+  X(cuEventRecord) \
+  X(cuEventSynchronize) \
+  X(cuGetErrorName) \
+  X(cuInit) \
+  X(cuMemAlloc) \
+  X(cuMemAllocFromPoolAsync) \
+  X(cuMemFree) \
+  X(cuMemFreeAsync) \
+  X(cuMemFreeHost) \
+  X(cuMemGetInfo) \
+  X(cuMemHostAlloc) \
+  X(cuMemPoolCreate) \
+  X(cuMemPoolDestroy) \
+  X(cuMemPoolGetAttribute) \
+  X(cuMemPoolSetAccess) \
+  X(cuMemPoolSetAttribute) \
+  X(cuMemPoolTrimTo) \
+  X(cuMemcpyDtoDAsync) \
+  X(cuMemcpyDtoHAsync) \
+  X(cuMemcpyHtoDAsync) \
+  X(cuMemcpyPeerAsync) \
+  X(cuMemsetD8Async) \
+  X(cuPointerGetAttribute) \
+  X(cuStreamCreate) \
+  X(cuStreamDestroy) \
+  X(cuStreamGetCtx) \
+  X(cuStreamSynchronize) \
+  X(cuStreamWaitEvent)
+// clang-format on
 
 namespace framework::cont::cuda::internal {
 

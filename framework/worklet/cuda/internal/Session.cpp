@@ -32,7 +32,6 @@ Queue& BeginCall(Id ordinal, const char* name, void*& outerContext) {
 
 void EndCall(Queue& queue, void* outerContext) noexcept {
   nvtxRangePop();
-  AsStream(queue).NoteWork();
   const ContextGuard guard(AsStream(queue).GetGpu().GetContext(),
                            static_cast<CUcontext>(outerContext));
 }

@@ -9,11 +9,6 @@ namespace {
 
 thread_local Stream* InnermostScope = nullptr;
 
-/// This handle means another stream on every thread, so only its own thread can record its event.
-bool IsPerThread(CUstream handle) {
-  return handle == CU_STREAM_PER_THREAD;
-}
-
 } // namespace
 
 std::shared_ptr<Stream> Stream::Create(Gpu& gpu) {
@@ -68,17 +63,15 @@ void Stream::Follow(Stream& earlier) {
     return;
   }
   const std::scoped_lock lock(earlier.Mutex);
-  if (!earlier.HasEnded && !IsPerThread(earlier.Handle)) {
+  if (!earlier.HasEnded) {
+    // This handle means another stream on every thread, so no other thread can record its event.
+    if (earlier.Handle == CU_STREAM_PER_THREAD && earlier.Creator != std::this_thread::get_id()) {
+      earlier.Device.Synchronize();
+      return;
+    }
     earlier.Record();
   }
   Device.Check(GetDriver().cuStreamWaitEvent(Handle, earlier.Marker.get(), 0), "order two streams");
-}
-
-void Stream::NoteWork() noexcept {
-  if (IsPerThread(Handle)) {
-    std::ignore =
-        GetDriver().cuEventRecord(Marker.get(), Handle); // A fault shows at the next wait.
-  }
 }
 
 void Stream::Record() {

@@ -3,6 +3,8 @@
 #include <framework/worklet/cuda/internal/Handles.h>
 #include <framework/worklet/internal/DeviceMemory.h>
 
+#include <thread>
+
 namespace framework::worklet::cuda::internal {
 
 /// A CUDA stream, Berth's or the user's. Other streams are ordered after it by an event, which is
@@ -29,8 +31,6 @@ public:
 
   /// Orders what is queued here from now on after what `earlier` holds now.
   void Follow(Stream& earlier);
-  /// To be called after queuing work.
-  void NoteWork() noexcept;
 
 private:
   void Record();
@@ -39,6 +39,7 @@ private:
   CUstream Handle;
   OwnedStream Owned;
   Stream* OuterScope = nullptr;
+  std::thread::id Creator = std::this_thread::get_id();
 
   std::mutex Mutex;
   Event Marker;
