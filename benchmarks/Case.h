@@ -71,7 +71,7 @@ double Time(const Work& work) {
 
 /// A contender that costs the time of `batch` calls of `work`, and then one of `finish`.
 template <typename Work>
-Contender Timed(std::string name, Work work, Id batch = 1, void (*finish)() = [] {}) {
+Contender Timed(std::string name, const Work& work, Id batch = 1, void (*finish)() = [] {}) {
   const auto all = [=] {
     for (Id done = 0; done < batch; ++done) {
       work();

@@ -83,7 +83,7 @@ Array<T> Fill(const Array<T>& array, Id seed) {
 
 /// A check that `isRight(index, element)` holds throughout `out`.
 template <typename T, typename IsRight>
-auto CheckEach(const Array<T>& out, IsRight isRight) {
+auto CheckEach(const Array<T>& out, const IsRight& isRight) {
   return [=](const Contender& contender) {
     Fill(out, 99);
     contender.Run();
@@ -271,7 +271,7 @@ Trial PrepareSort(Size size) {
 }
 
 Trial PrepareQueuedLaunch(Size /*size*/) {
-  return PrepareLaunches([](const std::string& name, auto launch, auto wait) {
+  return PrepareLaunches([](const std::string& name, const auto& launch, const auto& wait) {
     return Contender{
         name, [queue = Timed(name, launch, Launches).Run, wait] { return queue() + Time(wait); },
         Launches};
@@ -279,7 +279,7 @@ Trial PrepareQueuedLaunch(Size /*size*/) {
 }
 
 Trial PrepareAwaitedLaunch(Size /*size*/) {
-  return PrepareLaunches([](const std::string& name, auto launch, auto wait) {
+  return PrepareLaunches([](const std::string& name, const auto& launch, const auto& wait) {
     return Timed(
         name,
         [=] {
@@ -291,7 +291,7 @@ Trial PrepareAwaitedLaunch(Size /*size*/) {
 }
 
 Trial PrepareLaunchAllocations(Size /*size*/) {
-  const auto counted = [](const std::string& name, auto launch, auto wait) {
+  const auto counted = [](const std::string& name, const auto& launch, const auto& wait) {
     return Contender{name,
                      [queue = Timed(name, launch, Launches).Run, wait] {
                        const Id before = CountAllocations();

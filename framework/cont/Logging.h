@@ -3,7 +3,7 @@
 #include <memory>
 
 namespace spdlog {
-class logger;
+class logger; // NOLINT(readability-identifier-naming)
 }
 
 namespace framework::cont {

@@ -3,6 +3,7 @@
 #include <framework/cont/Error.h>
 #include <framework/cont/internal/Text.h>
 
+#include <algorithm>
 #include <cstdlib>
 
 namespace cont = framework::cont;

@@ -2,6 +2,7 @@
 
 #include "Driver.h"
 
+#include <bit>
 #include <cstring>
 #include <source_location>
 
@@ -34,8 +35,7 @@ const Resource* Find(std::uintptr_t address, std::size_t bytes) {
 template <typename Handle>
 void* Require(Handle handle, std::size_t bytes = 1, CUcontext owner = Current,
               Where where = Where::current()) {
-  const auto address = reinterpret_cast<std::uintptr_t>(
-      reinterpret_cast<void*>(handle)); // NOLINT(performance-no-int-to-ptr)
+  const auto address = std::bit_cast<std::uintptr_t>(handle);
   const Resource* resource = Find(address, bytes);
   if (resource == nullptr || resource->Owner != owner) {
     Die(where.function_name(),
@@ -91,8 +91,7 @@ CUresult Touch(const void* handle) {
     return result;                                                                                 \
   }
 
-// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name,
-// readability-named-parameter)
+// NOLINTBEGIN(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)
 // clang-format off
 extern "C" {
 STANDIN_FUNCTION(cuStreamCreate, (CUstream* stream, unsigned), Create(stream))
@@ -141,5 +140,4 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
   return Touch(pool);
 }
 }
-// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name,
-// readability-named-parameter)
+// NOLINTEND(readability-identifier-naming, readability-inconsistent-declaration-parameter-name)

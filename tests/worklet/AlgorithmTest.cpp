@@ -19,7 +19,7 @@ ON_EVERY_BACKEND(Algorithms);
 /// Calls `check(values, slice)` for sizes around every tile and threshold, and random others.
 template <typename T, typename Check>
 void ForRandomSlices(Check check) {
-  std::mt19937_64 random(2026); // NOLINT(cert-msc51-cpp): a failure must repeat
+  std::mt19937_64 random(2026); // A failure must repeat.
   std::vector<Id> sizes{0, 1, 2, 31, 255, 256, 1025, 16385, 32768, 32769, 300'007};
   std::generate_n(std::back_inserter(sizes), 12,
                   [&] { return static_cast<Id>(random() % (std::uint64_t{8} << random() % 15)); });

@@ -95,6 +95,7 @@ TEST_P(Worklets, InvokeVisitsEachIndexOnce) {
   EXPECT_TRUE(VisitsEachOnce(Id3{1, 1, Id{1} << 24}));
   EXPECT_TRUE(VisitsEachOnce(Id3{3, 0, 5}));
   EXPECT_TRUE(VisitsEachOnce(Id3{259, 211, 203}));
+  EXPECT_TRUE(VisitsEachOnce(Id3{40'001, 3, 2}));
 }
 
 TEST_P(Worklets, HintsNeverChangeAResult) {

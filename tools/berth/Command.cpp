@@ -27,8 +27,8 @@ const cont::Inventory& Session::GetInventory() {
     return cont::DeviceRegistry::Get();
   }
   if (!Recorded) {
-    Recorded.reset(new cont::Snapshot(
-        cont::Snapshot::Load(*SnapshotPath))); // NOLINT(modernize-make-unique): it cannot move
+    // NOLINTNEXTLINE(modernize-make-unique): a snapshot cannot move
+    Recorded.reset(new cont::Snapshot(cont::Snapshot::Load(*SnapshotPath)));
   }
   return *Recorded;
 }

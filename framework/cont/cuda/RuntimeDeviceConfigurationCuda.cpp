@@ -82,11 +82,10 @@ std::optional<std::string> RuntimeDeviceConfigurationCuda::FindObstacle(Id insta
   }
   const Driver& driver = GetDriver();
   if (driver.Version < OldestDriver) {
-    return fmt::format(
-        "the driver is too old: {} supports CUDA {}, and Berth, built with CUDA {}, needs at "
-        "least {}; update the NVIDIA driver",
-        driver.Path, FormatVersion(driver.Version), FormatVersion(CUDA_VERSION),
-        FormatVersion(OldestDriver));
+    return fmt::format("the driver is too old: {} supports CUDA {}, and Berth, built with CUDA {}, "
+                       "needs at least {}; update the NVIDIA driver",
+                       driver.Path, FormatVersion(driver.Version), FormatVersion(CUDA_VERSION),
+                       FormatVersion(OldestDriver));
   }
   const Details& details = AsDetails(GetCached(instance));
   if (details.GetAttribute(Attribute::ComputeMode) == CU_COMPUTEMODE_PROHIBITED) {

@@ -2,7 +2,7 @@
 
 #include <framework/cont/RuntimeDeviceConfigurationBase.h>
 
-struct cudaDeviceProp;
+struct cudaDeviceProp; // NOLINT(readability-identifier-naming)
 
 namespace framework::cont::cuda {
 

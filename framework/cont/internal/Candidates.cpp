@@ -177,10 +177,10 @@ private:
       return Deal(assigned, "CTest-assigned GPU");
     }
     if (!Wanted.Launch) {
-      throw ErrorDeviceUnavailable(fmt::format("no launcher gives a local rank. Start the program "
-                                               "with mpirun, srun or the like, or give "
-                                               "an index. The variables tried: {}",
-                                               host::internal::ListRankVariables()));
+      throw ErrorDeviceUnavailable(
+          fmt::format("no launcher gives a local rank. Start the program with mpirun, srun or the "
+                      "like, or give an index. The variables tried: {}",
+                      host::internal::ListRankVariables()));
     }
     return Deal(Devices, "visible device");
   }

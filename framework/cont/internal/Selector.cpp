@@ -28,9 +28,9 @@ UuidPrefix ParseUuidPrefix(std::string_view lower) {
     return wanted == '-' ? digit == '-' : ParseCount({&digit, 1}, 16).has_value();
   };
   if (digits.empty() || !std::ranges::equal(digits, shape.substr(0, digits.size()), fits)) {
-    throw ErrorBadValue(fmt::format("{} is not a UUID or the start of one; copy it from "
-                                    "'berth devices' or 'nvidia-smi -L'",
-                                    Quote(lower)));
+    throw ErrorBadValue(fmt::format(
+        "{} is not a UUID or the start of one; copy it from 'berth devices' or 'nvidia-smi -L'",
+        Quote(lower)));
   }
   return {ToUpper(lower.substr(0, 4)) + std::string(digits)};
 }

@@ -106,9 +106,9 @@ void ApplyInstance(const Given& instance, Strength selectorRank, Settings& setti
   }
   const Instance index = instance.ToCount("give the device's index");
   if (settings.Choices.size() > 1) {
-    instance.Reject(fmt::format("an instance cannot go beside the list in {}; write it into the "
-                                "list, as in cuda:1,tbb",
-                                settings.Origin));
+    instance.Reject(fmt::format(
+        "an instance cannot go beside the list in {}; write it into the list, as in cuda:1,tbb",
+        settings.Origin));
   }
   Choice& choice = settings.Choices.front();
   if (isNamed && instance.Rank == selectorRank && choice.Which != index) {

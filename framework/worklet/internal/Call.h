@@ -128,10 +128,9 @@ void SupplySink(Call& call, const Worklet& worklet, Run run) {
   if constexpr (std::is_invocable_v<const Worklet&, const Arguments&...>) {
     run(worklet);
   } else {
-    static_assert(
-        std::is_invocable_v<const Worklet&, const Arguments&..., ErrorSink>,
-        "the worklet has no const operator() for these arguments: Map passes an element of "
-        "each input; Invoke passes the index, then a View for each array");
+    static_assert(std::is_invocable_v<const Worklet&, const Arguments&..., ErrorSink>,
+                  "the worklet has no const operator() for these arguments: Map passes an element "
+                  "of each input; Invoke passes the index, then a View for each array");
     ErrorTrap trap(call);
     run(WithSink<Worklet>{worklet, trap.GetSink()});
     trap.Finish();

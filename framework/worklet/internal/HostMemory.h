@@ -15,9 +15,9 @@ Id CountBytes(Id count, std::size_t elementBytes);
 
 /// Uninitialised elements, for an algorithm's own use.
 template <typename T>
-std::shared_ptr<T[]> AllocateScratch(Id count) { // NOLINT(modernize-avoid-c-arrays)
-  return std::static_pointer_cast<T[]>(
-      AllocateHost(CountBytes(count, sizeof(T)))); // NOLINT(modernize-avoid-c-arrays)
+auto AllocateScratch(Id count) {
+  // NOLINTNEXTLINE(modernize-avoid-c-arrays): it gives the pointer an operator[]
+  return std::static_pointer_cast<T[]>(AllocateHost(CountBytes(count, sizeof(T))));
 }
 
 } // namespace framework::worklet::internal

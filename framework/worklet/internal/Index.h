@@ -17,7 +17,9 @@ template <IndexRange Range>
 using IndexOf = std::conditional_t<std::integral<Range>, Id, Range>;
 
 template <typename Index>
-inline constexpr int AxesOf = sizeof(Index) / sizeof(Id);
+inline constexpr int AxesOf = std::same_as<Index, Id3>   ? 3
+                              : std::same_as<Index, Id2> ? 2
+                                                         : 1;
 
 template <IndexRange Range>
 constexpr Id3 ToExtent(Range range) {

@@ -32,8 +32,7 @@ constexpr std::array<KnownStatus, 6> KnownStatuses{{
      "update, or remove the stale library"},
     {CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE, true,
      "this GPU does not support the forward-compatibility driver; take its compat directory off "
-     "the "
-     "library path, or update the host's driver"},
+     "the library path, or update the host's driver"},
 }};
 
 std::optional<Diagnosis> BlameVariables(CUresult status, const Environment& environment) {

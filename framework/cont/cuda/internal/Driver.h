@@ -32,6 +32,7 @@
   X(cuEventSynchronize) \
   X(cuGetErrorName) \
   X(cuInit) \
+  X(cuLaunchKernel) \
   X(cuMemAlloc) \
   X(cuMemAllocFromPoolAsync) \
   X(cuMemFree) \
@@ -81,9 +82,9 @@ private:
 };
 
 struct Driver {
-#define BERTH_DECLARE(name)                                                                        \
-  DriverFunction<decltype(::name)> name; // NOLINT(bugprone-macro-parentheses): a declaration
-  BERTH_DRIVER_FUNCTIONS(BERTH_DECLARE)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a declaration
+#define BERTH_DECLARE(name) DriverFunction<decltype(::name)> name;
+  BERTH_DRIVER_FUNCTIONS(BERTH_DECLARE) // NOLINT(readability-identifier-naming): the driver's names
 #undef BERTH_DECLARE
   /// Gives a MIG slice's own UUID.
   DriverFunction<CUresult(CUuuid*, CUdevice)> GetUuid;

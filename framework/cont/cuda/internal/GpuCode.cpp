@@ -45,19 +45,17 @@ std::optional<std::string> FindObstacle(const GpuCode& code, ComputeCapability g
   };
   if (!has(false) && !has(true)) {
     const bool isDropped = code.RuntimeVersion >= 13000 && gpu < ComputeCapability{7, 5};
-    return fmt::format(
-        "this program has no kernel image for a GPU of compute capability {} ({}), only for {}; "
-        "rebuild it with {}-DCMAKE_CUDA_ARCHITECTURES={}",
-        gpu.ToString(), gpu.ToSmName(), Describe(code), isDropped ? "CUDA 12 and " : "",
-        gpu.ToCombined());
+    return fmt::format("this program has no kernel image for a GPU of compute capability {} ({}), "
+                       "only for {}; rebuild it with {}-DCMAKE_CUDA_ARCHITECTURES={}",
+                       gpu.ToString(), gpu.ToSmName(), Describe(code),
+                       isDropped ? "CUDA 12 and " : "", gpu.ToCombined());
   }
   // Machine code runs on any driver of its major version; PTX needs one as new as its compiler.
   const int needed = has(false) ? code.RuntimeVersion / 1000 * 1000 : code.RuntimeVersion;
   if (driverVersion < needed) {
-    return fmt::format(
-        "the driver is too old: it supports CUDA {}, and this program was built with CUDA {}; "
-        "update the NVIDIA driver, or rebuild with an older toolkit",
-        FormatVersion(driverVersion), FormatVersion(code.RuntimeVersion));
+    return fmt::format("the driver is too old: it supports CUDA {}, and this program was built "
+                       "with CUDA {}; update the NVIDIA driver, or rebuild with an older toolkit",
+                       FormatVersion(driverVersion), FormatVersion(code.RuntimeVersion));
   }
   return std::nullopt;
 }

@@ -75,9 +75,9 @@ std::optional<Launch> Ask(const Launcher& launcher, const Environment& environme
   }
   const auto rank = ParseCount(*rankText);
   if (!rank) {
-    throw ErrorBadValue(fmt::format("{}={}: a local rank from {} is a whole number from 0; correct "
-                                    "or unset the variable",
-                                    launcher.LocalRank, Excerpt(*rankText), launcher.Name));
+    throw ErrorBadValue(fmt::format(
+        "{}={}: a local rank from {} is a whole number from 0; correct or unset the variable",
+        launcher.LocalRank, Excerpt(*rankText), launcher.Name));
   }
   const std::string sizes =
       launcher.LocalSize.empty() ? "" : environment.Find(launcher.LocalSize).value_or("");
@@ -113,9 +113,9 @@ std::optional<Launch> FindLaunch(const Environment& environment) {
 
 Launch MakeLaunch(const LocalRank& local) {
   if (local.Rank < 0 || (local.Size && *local.Size <= local.Rank)) {
-    throw ErrorBadValue(fmt::format("Request.Rank: a local rank counts from 0 and is less than the "
-                                    "local size, which {} is not",
-                                    local.Rank));
+    throw ErrorBadValue(fmt::format(
+        "Request.Rank: a local rank counts from 0 and is less than the local size, which {} is not",
+        local.Rank));
   }
   return {local, "the program", local.Size != 1};
 }
@@ -145,9 +145,9 @@ std::vector<Id> FindCTestGpus(const Environment& environment) {
       const std::string_view id = Split(resource, ',')[0];
       const auto index = id.starts_with("id:") ? ParseCount(id.substr(3)) : std::nullopt;
       if (!index) {
-        throw ErrorBadValue(fmt::format("{}={}: give each GPU its index as its id in CTest's "
-                                        "resource specification file",
-                                        variable, Excerpt(*value)));
+        throw ErrorBadValue(fmt::format(
+            "{}={}: give each GPU its index as its id in CTest's resource specification file",
+            variable, Excerpt(*value)));
       }
       gpus.push_back(*index);
     }

@@ -41,8 +41,8 @@ Allocation::~Allocation() {
     try {
       Release();
       return;
-    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): a fault is kept, and reported
-                                      // by the next call
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+      // A fault is kept, and reported by the next call.
     }
   }
 }

@@ -11,11 +11,11 @@ template <typename T, typename Predicate>
 Id CopyIf(Call& call, Id count, const T* input, T* output, const Predicate& keeps) {
   const Mailbox kept(call);
   const auto items = ToCubCount(call, count);
-  RunCub(call, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
+  const auto select = [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceSelect::If(storage, bytes, input, output, kept.Get<Id>(), items, keeps,
                                  stream);
-  });
-  return kept.Receive<Id>();
+  };
+  return RunCub(call, select, [&] { return kept.Receive<Id>(); });
 }
 
 } // namespace framework::worklet::cuda::internal

@@ -15,13 +15,15 @@
 namespace framework::worklet::cuda::internal {
 
 /// Runs `algorithm(storage, bytes, stream)` as CUB wants: once to size its storage, once to work.
-template <typename Algorithm>
-void RunCub(Call& call, Algorithm algorithm) {
+/// Returns `finish()`. A wait belongs there, so that it need not cover the release of the storage.
+template <typename Algorithm, typename Finish = void (*)()>
+auto RunCub(Call& call, Algorithm algorithm, Finish finish = [] {}) {
   static_cast<void>(cudaGetLastError()); // CUB would take an error of the user's for its own.
   std::size_t bytes = 0;
   CheckRuntime(call, algorithm(nullptr, bytes, cudaStream_t()));
   const Scratch storage(call, static_cast<Id>(bytes));
   CheckRuntime(call, algorithm(storage.Get(), bytes, StartLaunch(call)));
+  return finish();
 }
 
 /// Before 2.8, which came with CUDA 12.9, several of CUB's algorithms count in 32 bits.

@@ -16,8 +16,8 @@ struct Release {
     try {
       const ContextGuard guard(*Owner);
       std::ignore = (GetDriver().*Function)(handle);
-    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch): the driver is gone, and the
-                                      // handle with it
+    } catch (const std::exception&) { // NOLINT(bugprone-empty-catch)
+      // The driver is gone, and the handle with it.
     }
   }
 };

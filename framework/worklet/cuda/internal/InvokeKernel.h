@@ -94,9 +94,10 @@ void Invoke(Call& call, const LaunchHints& hints, const Worklet& worklet, Id3 ra
         const Id3 grid{DivideRoundingUp(std::min(range.X - x, shape.Reach.X), shape.Tile.X),
                        DivideRoundingUp(std::min(range.Y - y, shape.Reach.Y), shape.Tile.Y),
                        DivideRoundingUp(std::min(range.Z - z, shape.Reach.Z), shape.Tile.Z)};
-        Launch(call, InvokeRange<Index, Worklet, Ts...>, grid, shape.Block, worklet,
-               Window{{x, y, z}, range, static_cast<int>(shape.Steps)},
-               Sizes<sizeof...(Ts)>{{views.GetSize()...}}, views.GetData()...);
+        Launch<InvokeRange<Index, Worklet, Ts...>>(
+            call, grid, shape.Block, worklet,
+            Window{{x, y, z}, range, static_cast<int>(shape.Steps)},
+            Sizes<sizeof...(Ts)>{{views.GetSize()...}}, views.GetData()...);
       }
     }
   }

@@ -10,11 +10,6 @@ namespace framework::worklet::cuda::internal {
 
 using framework::internal::DivideRoundingUp;
 
-inline dim3 ToDim3(Id3 size) {
-  return {static_cast<unsigned>(size.X), static_cast<unsigned>(size.Y),
-          static_cast<unsigned>(size.Z)};
-}
-
 inline void CheckRuntime(const Call& call, cudaError_t status) {
   if (status != cudaSuccess) [[unlikely]] {
     static_cast<void>(cudaGetLastError());
@@ -22,18 +17,20 @@ inline void CheckRuntime(const Call& call, cudaError_t status) {
   }
 }
 
-/// Reports through the return value, so that an error that the user's own calls left is not taken
-/// for this launch's, nor cleared. The arguments have exactly the kernel's parameter types.
-template <typename Kernel, typename... Arguments>
-void Launch(Call& call, Kernel* kernel, Id3 grid, Id3 block, Arguments... arguments) {
-  void* addresses[] = {&arguments...};
-  const cudaError_t status = cudaLaunchKernel(reinterpret_cast<const void*>(kernel), ToDim3(grid),
-                                              ToDim3(block), addresses, 0, StartLaunch(call));
-  if (status != cudaSuccess) [[unlikely]] {
-    static_cast<void>(cudaGetLastError());
-    FailLaunch(call, status,
-               " with " + std::to_string(block.X * block.Y * block.Z) + " threads a block");
+/// The runtime only finds the kernel, and the driver launches it. That saves a look-up each time,
+/// and an error that the user's own calls left is neither taken for this launch's nor cleared.
+/// The arguments have exactly the kernel's parameter types.
+template <auto Kernel, typename... Arguments>
+void Launch(Call& call, Id3 grid, Id3 block, Arguments... arguments) {
+  thread_local cudaFunction_t function = nullptr;
+  thread_local Id foundOn = -1;
+  if (const Id ordinal = call.GetDevice().GetInstance(); ordinal != foundOn) [[unlikely]] {
+    foundOn = -1;
+    CheckRuntime(call, cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(Kernel)));
+    foundOn = ordinal;
   }
+  void* addresses[] = {&arguments...};
+  LaunchFunction(call, function, grid, block, addresses);
 }
 
 } // namespace framework::worklet::cuda::internal

@@ -18,7 +18,7 @@ Id Cover(Id extent, Id most) {
 
 /// Wide enough for whole cache lines, and as thick as is left, so that neighbours share the cache.
 Id3 ChooseBlock(Id3 range, Id3 most) {
-  constexpr Id usualWidth = 64;
+  constexpr Id usualWidth = 128;
   const Id width = Cover(range.X, usualWidth);
   const Id height = Cover(range.Y, UsualBlockThreads / width);
   const Id wider = Cover(range.X, UsualBlockThreads / height);

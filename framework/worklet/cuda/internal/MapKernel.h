@@ -60,9 +60,9 @@ __global__ void MapKernel(const Worklet worklet, Id count, Out* output, const In
 template <int Width, int Packs, typename Worklet, typename Out, typename... Ins>
 void LaunchMap(Call& call, const Worklet& worklet, Id count, Out* output, const Ins*... inputs) {
   // A grid's x reaches 2^31 - 1 blocks, which is more elements than any GPU holds.
-  Launch(call, MapKernel<Width, Packs, Worklet, Out, Ins...>,
-         {DivideRoundingUp(count, UsualBlockThreads * Packs * Width), 1, 1},
-         {UsualBlockThreads, 1, 1}, worklet, count, output, inputs...);
+  Launch<MapKernel<Width, Packs, Worklet, Out, Ins...>>(
+      call, {DivideRoundingUp(count, UsualBlockThreads * Packs * Width), 1, 1},
+      {UsualBlockThreads, 1, 1}, worklet, count, output, inputs...);
 }
 
 template <typename Worklet, typename Out, typename... Ins>

@@ -38,14 +38,13 @@ void* Pool::Allocate(Id bytes, CUstream stream) {
     Device.Check(driver.cuMemGetInfo(&free, &total), "allocate memory, or learn how much is free,");
     throw cont::ErrorOutOfMemory(
         fmt::format("cuda:{} is out of memory: {} bytes ({}) were asked for, and {} bytes ({}) are "
-                    "free, of {}; release "
-                    "other arrays, use smaller ones, or choose another GPU",
+                    "free, of {}; release other arrays, use smaller ones, or choose another GPU",
                     Device.GetContext().GetOrdinal(), bytes, FormatBytes(bytes), free,
                     FormatBytes(static_cast<Id>(free)), FormatBytes(static_cast<Id>(total))));
   }
   Device.Check(status, "allocate memory");
-  return reinterpret_cast<void*>(
-      data); // NOLINT(performance-no-int-to-ptr): the driver's pointers are integers
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): the driver's pointers are integers
+  return reinterpret_cast<void*>(data);
 }
 
 void Pool::Free(void* data, CUstream stream) noexcept {

@@ -21,11 +21,11 @@ const Element* ToReduceInput(const worklet::internal::Elements<T, Element>& sour
 template <typename T, typename Source, typename Operator>
 T Reduce(Call& call, Id count, const Source& source, const T& initial, const Operator& combine) {
   const Mailbox result(call);
-  RunCub(call, [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
+  const auto reduce = [&](void* storage, std::size_t& bytes, cudaStream_t stream) {
     return cub::DeviceReduce::Reduce(storage, bytes, ToReduceInput(source), result.Get<T>(), count,
                                      ToCubOperator(combine), initial, stream);
-  });
-  return result.Receive<T>();
+  };
+  return RunCub(call, reduce, [&] { return result.Receive<T>(); });
 }
 
 } // namespace framework::worklet::cuda::internal

@@ -43,6 +43,16 @@ CUstream_st* StartLaunch(Call& call) {
   return stream.GetHandle();
 }
 
+void LaunchFunction(Call& call, CUfunc_st* function, Id3 grid, Id3 block, void** arguments) {
+  const auto narrow = [](Id size) { return static_cast<unsigned>(size); };
+  const CUresult status = GetDriver().cuLaunchKernel(
+      function, narrow(grid.X), narrow(grid.Y), narrow(grid.Z), narrow(block.X), narrow(block.Y),
+      narrow(block.Z), 0, StartLaunch(call), arguments, nullptr);
+  if (status != CUDA_SUCCESS) [[unlikely]] {
+    FailLaunch(call, status, fmt::format(" with {} threads a block", block.X * block.Y * block.Z));
+  }
+}
+
 void FailLaunch(const Call& call, int status, std::string_view detail) {
   // The runtime's codes are the driver's, wherever both have one.
   const std::string attempt = fmt::format("launch {}{}", call.GetName(), detail);

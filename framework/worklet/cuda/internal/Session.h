@@ -5,6 +5,7 @@
 #include <framework/cont/Device.h>
 #include <framework/worklet/internal/DeviceMemory.h>
 
+struct CUfunc_st;
 struct CUstream_st;
 
 namespace framework::worklet::internal {
@@ -22,6 +23,7 @@ void EndCall(Queue& queue, void* outerContext) noexcept;
 
 /// Commits the call, notes its name in case of a fault, and gives the stream to launch on.
 CUstream_st* StartLaunch(Call& call);
+void LaunchFunction(Call& call, CUfunc_st* function, Id3 grid, Id3 block, void** arguments);
 /// `status` is a cudaError_t; `detail` is added to the message.
 [[noreturn]] void FailLaunch(const Call& call, int status, std::string_view detail = {});
 

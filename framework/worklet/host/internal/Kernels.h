@@ -3,6 +3,7 @@
 // Map and Invoke on the host. Each piece works on its own copy of the worklet and the views, so
 // that the compiler can see that no store changes them.
 
+#include <framework/worklet/host/internal/Cursor.h>
 #include <framework/worklet/host/internal/Loop.h>
 #include <framework/worklet/host/internal/Vectorize.h>
 #include <framework/worklet/internal/Compiler.h>
@@ -36,15 +37,15 @@ struct InvokePiece {
   template <typename Worklet, typename... Views>
   void operator()(Id begin, Id end, Id3 range, const Worklet* shared, Views... views) const {
     const Worklet worklet = *shared;
-    Id3 at{begin % range.X, begin / range.X % range.Y, begin / range.X / range.Y};
-    for (Id left = end - begin; left > 0;) {
+    Cursor cursor(range, begin);
+    for (Id left = end - begin; left > 0; cursor.NextRow()) {
+      const Id3 at = cursor.GetIndex();
       const Id stop = std::min(range.X, at.X + left);
       BERTH_INDEPENDENT_ITERATIONS
       for (Id x = at.X; x < stop; ++x) {
         worklet(worklet::internal::MakeIndex<Index>(x, at.Y, at.Z), views...);
       }
       left -= stop - at.X;
-      at = at.Y + 1 < range.Y ? Id3{0, at.Y + 1, at.Z} : Id3{0, 0, at.Z + 1};
     }
   }
 };

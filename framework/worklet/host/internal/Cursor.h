@@ -1,0 +1,52 @@
+#pragma once
+
+#include <framework/Types.h>
+
+#include <algorithm>
+
+namespace framework::worklet::host::internal {
+
+/// Walks the rows of a range: one band of rows through every layer, then the next band. A worklet
+/// that reads the layer before so finds it in the core's cache, where a whole layer would not fit.
+class Cursor {
+public:
+  /// Stands at the index that comes `position` indices into the walk.
+  Cursor(Id3 range, Id position)
+      : Range(range), BandRows(range.Z == 1 ? range.Y : std::max<Id>(BandIndices / range.X, 1)) {
+    const Id row = position / range.X;
+    EnterBand(row / range.Z / BandRows * BandRows);
+    const Id within = row - BandBegin * range.Z;
+    const Id rows = BandEnd - BandBegin;
+    At = {position % range.X, BandBegin + within % rows, within / rows};
+  }
+
+  [[nodiscard]] Id3 GetIndex() const { return At; }
+
+  void NextRow() {
+    if (At.Y + 1 < BandEnd) {
+      At = {0, At.Y + 1, At.Z};
+    } else if (At.Z + 1 < Range.Z) {
+      At = {0, BandBegin, At.Z + 1};
+    } else {
+      EnterBand(BandEnd);
+      At = {0, BandBegin, 0};
+    }
+  }
+
+private:
+  /// Four layers of this many floats take 512 KiB.
+  static constexpr Id BandIndices = Id{1} << 15;
+
+  void EnterBand(Id begin) {
+    BandBegin = begin;
+    BandEnd = std::min(begin + BandRows, Range.Y);
+  }
+
+  Id3 Range;
+  Id BandRows;
+  Id BandBegin = 0;
+  Id BandEnd = 0;
+  Id3 At{};
+};
+
+} // namespace framework::worklet::host::internal
