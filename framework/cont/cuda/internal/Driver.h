@@ -51,7 +51,7 @@
   X(cuMemcpyHtoDAsync) \
   X(cuMemcpyPeerAsync) \
   X(cuMemsetD8Async) \
-  X(cuPointerGetAttribute) \
+  X(cuPointerGetAttributes) \
   X(cuStreamCreate) \
   X(cuStreamDestroy) \
   X(cuStreamGetCtx) \

@@ -36,25 +36,24 @@ __device__ __forceinline__ void Walk(const Worklet& worklet, const Window& windo
     return;
   }
   const Id stride = axes == 1 ? blockDim.x : 1;
-  const Id room = axes == 1 ? window.End.X - x : axes == 2 ? window.End.Y - y : window.End.Z - z;
-  const auto visit = [&](Id offset) {
-    worklet(MakeIndex<Index>(x + (axes == 1 ? offset : 0), y + (axes == 2 ? offset : 0),
-                             z + (axes == 3 ? offset : 0)),
-            views...);
+  const auto visit = [&](Id at) {
+    worklet(MakeIndex<Index>(axes == 1 ? at : x, axes == 2 ? at : y, at), views...);
   };
-  constexpr int unrolled = 4;
-  const Id end = min(steps * stride, room);
-  Id offset = 0;
-#pragma unroll 1
-  for (; offset + (unrolled - 1) * stride < end; offset += unrolled * stride) {
+  Id at = axes == 1 ? x : axes == 2 ? y : z;
+  const Id end = min(at + steps * stride, axes == 1   ? window.End.X
+                                          : axes == 2 ? window.End.Y
+                                                      : window.End.Z);
+  // No loop around these: setting one up would cost as much as a light worklet.
+  if (at + (UsualSteps - 1) * stride < end) {
 #pragma unroll
-    for (int step = 0; step < unrolled; ++step) {
-      visit(offset + step * stride);
+    for (int step = 0; step < UsualSteps; ++step) {
+      visit(at + step * stride);
     }
+    at += UsualSteps * stride;
   }
 #pragma unroll 1
-  for (; offset < end; offset += stride) {
-    visit(offset);
+  for (; at < end; at += stride) {
+    visit(at);
   }
 }
 
@@ -76,10 +75,18 @@ struct Unaliased {
 #endif
 };
 
+// Left alone, the compiler saves registers by waiting for one index's loads before it issues the
+// next's. Naming the hardware's own limit stops that, and unlike launch bounds allows any block.
+#ifdef __maxnreg__ // since CUDA 12.4
+#define BERTH_SPEND_REGISTERS __maxnreg__(255)
+#else
+#define BERTH_SPEND_REGISTERS
+#endif
+
 template <typename Index, typename Worklet, typename... Ts>
-__global__ void InvokeRange(const Worklet worklet, const Window window,
-                            const Sizes<sizeof...(Ts)> sizes,
-                            typename Unaliased<Ts>::Pointer... data) {
+__global__ void BERTH_SPEND_REGISTERS InvokeRange(const Worklet worklet, const Window window,
+                                                  const Sizes<sizeof...(Ts)> sizes,
+                                                  typename Unaliased<Ts>::Pointer... data) {
   WalkViews<Index>(worklet, window, sizes, std::index_sequence_for<Ts...>(), data...);
 }
 

@@ -50,7 +50,7 @@ LaunchShape ShapeLaunch(const cont::DeviceLimits& limits, const LaunchHints& hin
   // Several indices a thread keep more loads in flight, once there are enough to fill the GPU
   // anyway.
   const bool isLarge = range.X * range.Y * range.Z >= 32 * limits.ConcurrentThreads.value_or(0);
-  const Id steps = hints.IndicesPerThread.value_or(isLarge ? 4 : 1);
+  const Id steps = hints.IndicesPerThread.value_or(isLarge ? UsualSteps : 1);
   if (steps < 1 || steps > MostSteps) {
     throw cont::ErrorBadValue(fmt::format(
         "LaunchHints.IndicesPerThread is {}, but must be from 1 to {}", steps, MostSteps));

@@ -8,6 +8,9 @@ namespace framework::worklet::cuda::internal {
 /// With 255 registers a thread, the most that any kernel can have, this many still fit a block.
 inline constexpr Id UsualBlockThreads = 256;
 
+/// The indices that a thread handles in a large range. On an H100, more are slower.
+inline constexpr int UsualSteps = 4;
+
 struct LaunchShape {
   Id3 Block;
   /// Indices per thread, along the range's last axis.
