@@ -1,8 +1,6 @@
 #include "Berth.h"
 #include "support/Backends.h"
 
-#include <regex>
-
 namespace {
 
 using namespace support;
@@ -37,7 +35,13 @@ TEST(Example, TheOnesWithoutWorkletsRun) {
 }
 
 std::string WithoutIndents(const std::string& text) {
-  return std::regex_replace('\n' + text, std::regex("\n *"), "\n");
+  std::string kept = "\n";
+  for (const char letter : text) {
+    if (letter != ' ' || kept.back() != '\n') {
+      kept += letter;
+    }
+  }
+  return kept;
 }
 
 TEST(Manual, AllItsCodeIsQuotedFromTheExamples) {

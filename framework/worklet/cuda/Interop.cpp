@@ -56,15 +56,7 @@ void* internal::OpenOnDevice(const worklet::internal::Region& region, bool write
 worklet::internal::Region internal::WrapDeviceBytes(void* data, Id bytes) {
   Gpu& gpu = RequireGpu("WrapDevice");
   const ContextGuard guard(gpu.GetContext());
-  // Unlike the call for one attribute, this one takes an unknown pointer for no error.
-  std::array wanted{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
-  unsigned memoryType = 0;
-  int ordinal = -1;
-  std::array<void*, 2> answers{&memoryType, &ordinal};
-  gpu.Check(
-      GetDriver().cuPointerGetAttributes(2, wanted.data(), answers.data(), ToDevicePointer(data)),
-      "examine a pointer");
-  if (bytes > 0 && (memoryType == 0 || ordinal != gpu.GetContext().GetOrdinal())) {
+  if (bytes > 0 && FindOwner(data) != gpu.GetContext().GetOrdinal()) {
     throw cont::ErrorBadValue(fmt::format("WrapDevice: {} is not memory of cuda:{}, the current "
                                           "device; for host memory, use Array::WrapHost",
                                           data, gpu.GetContext().GetOrdinal()));

@@ -47,4 +47,16 @@ inline CUdeviceptr ToDevicePointer(const void* data, Id offset = 0) {
   return reinterpret_cast<CUdeviceptr>(data) + static_cast<CUdeviceptr>(offset);
 }
 
+/// The GPU that memory lies on, or is pinned for. Empty for ordinary host memory.
+inline std::optional<Id> FindOwner(const void* data) {
+  // The call for one attribute fails on ordinary memory, which compute-sanitizer would report.
+  std::array wanted{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL};
+  unsigned memoryType = 0;
+  int ordinal = 0;
+  std::array<void*, 2> answers{&memoryType, &ordinal};
+  const CUresult status =
+      GetDriver().cuPointerGetAttributes(2, wanted.data(), answers.data(), ToDevicePointer(data));
+  return status == CUDA_SUCCESS && memoryType != 0 ? std::optional<Id>(ordinal) : std::nullopt;
+}
+
 } // namespace framework::worklet::cuda::internal

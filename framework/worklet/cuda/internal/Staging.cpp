@@ -16,12 +16,8 @@ constexpr Id LeastBytesPerLane = 4 * SlotBytes;
 constexpr Id MostLanes = 8;
 
 bool WantsStaging(const void* host, Id bytes, CUstream stream) {
-  if (bytes < 2 * LeastBytesPerLane || stream == CU_STREAM_PER_THREAD) {
-    return false;
-  }
-  unsigned type = 0; // The driver knows pinned memory, and needs no help with it.
-  return GetDriver().cuPointerGetAttribute(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE,
-                                           ToDevicePointer(host)) != CUDA_SUCCESS;
+  // The driver needs no help with pinned memory.
+  return bytes >= 2 * LeastBytesPerLane && stream != CU_STREAM_PER_THREAD && !FindOwner(host);
 }
 
 } // namespace
