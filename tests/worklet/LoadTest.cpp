@@ -3,6 +3,7 @@
 #include "support/StandIn.h"
 #include "support/Toy.h"
 
+#include <framework/cont/cuda/internal/GpuCode.h>
 #include <framework/worklet/Algorithm.h>
 #include <framework/worklet/Map.h>
 
@@ -39,6 +40,8 @@ TEST(Load, SixtyFourThreadsSwitchDevicesAndRunWorklets) {
   IN_FRESH_PROCESS(
       support::StandIn("cc=200 cc=200 cc=200", {{"STANDIN_LOG", ""}}, "version=99000"));
   support::Toy::Register();
+  // The sanitizers' builds hold no kernels. None is launched here, but a GPU would be refused.
+  cont::cuda::internal::RecordGpuCode("90", {}, 12000);
   const char* seconds = std::getenv("BERTH_LOAD_SECONDS");
   const auto end = std::chrono::steady_clock::now() +
                    std::chrono::seconds(seconds != nullptr ? std::stoi(seconds) : 2);

@@ -22,8 +22,9 @@ Handle Load(hwloc_type_filter_e pciDevices) {
     return {nullptr, hwloc_topology_destroy};
   }
   Handle topology(raw, hwloc_topology_destroy);
-  // These plug-ins would open GPU drivers. Naming one that is not installed fails harmlessly.
-  for (const char* plugin : {"cuda", "nvml", "opencl", "gl", "rsmi", "levelzero"}) {
+  // These plug-ins would open GPU drivers, but for "pci": that leaks, and on Linux hwloc finds the
+  // same devices without it. Naming one that is not installed fails harmlessly.
+  for (const char* plugin : {"pci", "cuda", "nvml", "opencl", "gl", "rsmi", "levelzero"}) {
     hwloc_topology_set_components(raw, HWLOC_TOPOLOGY_COMPONENTS_FLAG_BLACKLIST, plugin);
   }
   hwloc_topology_set_type_filter(raw, HWLOC_OBJ_PCI_DEVICE, pciDevices);
