@@ -32,6 +32,16 @@ private:
   std::optional<cont::ScopedDevice> Scope;
 };
 
+/// For two tests at once, each with two arrays of 4 GiB, and any shadow memory.
+inline bool HasRoomPast32Bits() {
+#ifdef __SANITIZE_THREAD__
+  constexpr Id gibibytes = 96;
+#else
+  constexpr Id gibibytes = 18;
+#endif
+  return cont::CurrentLimits().MemoryBytes >= gibibytes << 30;
+}
+
 inline std::string NameByBackend(const testing::TestParamInfo<std::string>& info) {
   return info.param;
 }

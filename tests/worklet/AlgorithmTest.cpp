@@ -167,6 +167,9 @@ struct IsSet {
 };
 
 TEST_P(Algorithms, LargeArraysGoPast32Bits) {
+  if (!support::HasRoomPast32Bits()) {
+    GTEST_SKIP() << "the device has too little memory";
+  }
   using Bytes = std::vector<std::uint8_t>;
   constexpr Id count = (Id{1} << 32) + 3;
   const Array<std::uint8_t> bytes(count);

@@ -106,6 +106,9 @@ TEST_P(Worklets, HintsNeverChangeAResult) {
 }
 
 TEST_P(Worklets, LargeInvokeGoesPast32Bits) {
+  if (!support::HasRoomPast32Bits()) {
+    GTEST_SKIP() << "the device has too little memory";
+  }
   EXPECT_TRUE(VisitsEachOnce((Id{1} << 32) + 1));
 }
 

@@ -57,12 +57,14 @@ std::atomic<bool> IsForkedChild = false;
 /// One for each thread count, never destroyed: a call under way keeps its own when the count
 /// changes.
 oneapi::tbb::task_arena& GetArena(Id threads) {
-  static auto* const mutex = new std::mutex;
-  static auto* const arenas = [] {
+  // Both are constant-initialised: ThreadSanitizer would not see a static's guard in this file.
+  static constinit std::mutex mutex;
+  static constinit std::map<Id, oneapi::tbb::task_arena>* arenas = nullptr;
+  const std::scoped_lock lock(mutex);
+  if (arenas == nullptr) {
+    arenas = new std::map<Id, oneapi::tbb::task_arena>;
     pthread_atfork(nullptr, nullptr, [] { IsForkedChild = true; });
-    return new std::map<Id, oneapi::tbb::task_arena>;
-  }();
-  const std::scoped_lock lock(*mutex);
+  }
   const auto [entry, isNew] = arenas->try_emplace(threads, static_cast<int>(threads));
   if (isNew) {
     entry->second.initialize();
