@@ -20,7 +20,7 @@ namespace {
 using namespace framework::worklet;
 
 std::vector<Peer> MakePeers() {
-  const std::string& backend = cont::CurrentDevice().GetBackend();
+  [[maybe_unused]] const std::string& backend = cont::CurrentDevice().GetBackend();
 #if BERTH_HAS_KERNELS
   if (backend == "cuda") {
     return MakeCudaPeers();
