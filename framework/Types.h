@@ -16,17 +16,17 @@ using Id = std::int64_t;
 
 /// A position or an extent in two dimensions. X varies fastest.
 struct Id2 {
-  Id X = 0;
-  Id Y = 0;
-  friend constexpr bool operator==(const Id2&, const Id2&) = default;
+  Id X = 0;                                                           ///< Along a row.
+  Id Y = 0;                                                           ///< From row to row.
+  friend constexpr bool operator==(const Id2&, const Id2&) = default; ///< On every axis.
 };
 
 /// A position or an extent in three dimensions. X varies fastest.
 struct Id3 {
-  Id X = 0;
-  Id Y = 0;
-  Id Z = 0;
-  friend constexpr bool operator==(const Id3&, const Id3&) = default;
+  Id X = 0;                                                           ///< Along a row.
+  Id Y = 0;                                                           ///< From row to row.
+  Id Z = 0;                                                           ///< From layer to layer.
+  friend constexpr bool operator==(const Id3&, const Id3&) = default; ///< On every axis.
 };
 
 namespace internal {

@@ -45,6 +45,7 @@ public:
   /// Many lines, grouped and with units, as `berth show` prints them.
   [[nodiscard]] std::string Describe() const;
 
+  /// Whether both are the same instance of the same backend.
   friend bool operator==(Device, Device) = default;
 
 private:

@@ -36,6 +36,7 @@ struct DeviceLimits {
   /// Single-precision operations per second at the peak clock rate; a multiply-add counts as two.
   std::optional<Id> PeakFp32PerSecond{};
 
+  /// Field by field.
   friend bool operator==(const DeviceLimits&, const DeviceLimits&) = default;
 };
 

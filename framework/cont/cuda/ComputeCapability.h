@@ -81,7 +81,7 @@ struct ComputeCapability {
     return traits ? std::optional(traits->Architecture) : std::nullopt;
   }
 
-  friend constexpr bool operator==(const ComputeCapability&, const ComputeCapability&) = default;
+  /// By major version, then minor.
   friend constexpr auto operator<=>(const ComputeCapability&, const ComputeCapability&) = default;
 };
 
