@@ -21,6 +21,8 @@ struct PciAddress {
   /// As in `0000:4e:00.0`.
   [[nodiscard]] std::string ToString() const;
 
+  /// Field by field.
+  friend bool operator==(const PciAddress&, const PciAddress&) = default;
   /// In the order of nvidia-smi.
   friend auto operator<=>(const PciAddress&, const PciAddress&) = default;
 };

@@ -81,6 +81,8 @@ struct ComputeCapability {
     return traits ? std::optional(traits->Architecture) : std::nullopt;
   }
 
+  /// Spelt out, because the nvcc of CUDA 12 does not derive it from the ordering.
+  friend constexpr bool operator==(const ComputeCapability&, const ComputeCapability&) = default;
   /// By major version, then minor.
   friend constexpr auto operator<=>(const ComputeCapability&, const ComputeCapability&) = default;
 };
