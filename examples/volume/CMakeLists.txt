@@ -13,12 +13,12 @@ if(NOT PNG_FOUND OR NOT BERTH_TEEM_INCLUDE_DIR OR NOT BERTH_TEEM_LIBRARY)
   return()
 endif()
 
-add_library(berth_volume_program STATIC Nrrd.cpp Png.cpp Program.cpp)
+add_library(berth_volume_program STATIC Gzip.cpp Nrrd.cpp Png.cpp Program.cpp)
 berth_warnings(berth_volume_program)
 target_include_directories(berth_volume_program SYSTEM PRIVATE ${BERTH_TEEM_INCLUDE_DIR})
 target_link_libraries(berth_volume_program
   PUBLIC berth_volume_worklets
-  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG ${BERTH_TEEM_LIBRARY})
+  PRIVATE CLI11::CLI11 nlohmann_json::nlohmann_json PNG::PNG ZLIB::ZLIB ${BERTH_TEEM_LIBRARY})
 
 add_executable(berth-volume Main.cpp)
 target_link_libraries(berth-volume PRIVATE berth_volume_program)

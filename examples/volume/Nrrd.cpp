@@ -1,5 +1,6 @@
 #include "Nrrd.h"
 
+#include "Gzip.h"
 #include "Text.h"
 
 #include <framework/cont/DeviceRegistry.h>
@@ -11,6 +12,7 @@
 #include <cstdlib>
 #include <filesystem>
 #include <fstream>
+#include <iostream>
 
 namespace examples::volume {
 namespace {
@@ -48,7 +50,10 @@ public:
   explicit Header(const std::string& path) {
     State->skipData = State->keepNrrdDataFileOpen = AIR_TRUE;
     if (nrrdLoad(Fields.get(), path.c_str(), State.get()) != 0) {
-      throw cont::ErrorBadValue("it is malformed or truncated: " + TakeTeemError());
+      const std::string cause = TakeTeemError();
+      throw cont::ErrorBadValue(cause.starts_with("couldn't open")
+                                    ? cause + "; keep the header's data file beside it"
+                                    : "it is malformed or truncated: " + cause);
     }
     Data.reset(State->dataFile);
     if (Fields->dim != 3) {
@@ -99,25 +104,27 @@ public:
     return std::abs(spacing);
   }
 
-  /// Compares the header with the size of the file, as far as the encoding allows.
-  void RequireEnoughData() const {
+  /// Compares the header with the data, as far as the encoding allows. Returns the bytes to spare.
+  [[nodiscard]] double RequireEnoughData() const {
     struct stat status{};
+    const NrrdEncoding* encoding = State->encoding;
     if (!Data || fstat(fileno(Data.get()), &status) != 0 || !S_ISREG(status.st_mode) ||
-        State->encoding == nrrdEncodingBzip2) {
-      return;
+        encoding == nrrdEncodingBzip2) {
+      return 0;
     }
-    constexpr double bestGzipRatio = 1032;
-    const auto stored = static_cast<double>(status.st_size - ftello(Data.get()));
-    const double growth = State->encoding == nrrdEncodingGzip ? bestGzipRatio
-                          : State->encoding == nrrdEncodingAscii
-                              ? static_cast<double>(GetVoxelBytes())
-                              : 1;
+    const bool isGzip = encoding == nrrdEncodingGzip;
+    const auto stored =
+        static_cast<double>(isGzip ? MeasureGzip(Data.get()) - std::max(State->byteSkip, 0L)
+                                   : status.st_size - ftello(Data.get()));
+    const double growth = encoding == nrrdEncodingAscii ? static_cast<double>(GetVoxelBytes()) : 1;
     if (stored * growth < GetDataBytes()) {
       throw cont::ErrorBadValue("it is truncated: the header claims " +
                                 FormatNumber(GetDataBytes(), 15) + " bytes of data, and " +
                                 FormatNumber(stored, 15) +
                                 " are stored; copy the file again, or correct its sizes");
     }
+    const bool isExact = encoding == nrrdEncodingRaw || (isGzip && State->byteSkip >= 0);
+    return isExact ? stored - GetDataBytes() : 0;
   }
 
 private:
@@ -196,7 +203,11 @@ Slab Read(const std::string& path, Share share) {
                             static_cast<double>(header.GetVoxelBytes() * share.Ranks) *
                             sizeof(float);
   RequireMemory((isRaw ? 0 : header.GetDataBytes()) + (keepsWhole ? 0 : floatBytes));
-  header.RequireEnoughData();
+  // The format allows more, and an editor may add a line end.
+  if (const double spare = header.RequireEnoughData(); spare > 2 && share.Rank == 0) {
+    std::cerr << "warning: '" << Printable(path) << "' holds " << FormatNumber(spare, 15)
+              << " bytes more than its header claims; check its type and sizes\n";
+  }
 
   Slab slab{Layout(header.GetSizes(), share),
             {header.GetSpacing(0), header.GetSpacing(1), header.GetSpacing(2)}};

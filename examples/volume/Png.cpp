@@ -39,6 +39,25 @@ void Save(const std::vector<char>& bytes, const fs::path& path) {
 
 } // namespace
 
+void CheckPngPath(const std::string& path) {
+  const auto refuse = [&](const std::string& why) {
+    throw cont::ErrorBadValue("--image=" + Printable(path) + ": " + why);
+  };
+  std::error_code error;
+  std::array<char, 4> start{};
+  if (path.empty() || path.starts_with("--")) {
+    refuse("that is no file name; write --image OUT.png");
+  }
+  if (!fs::is_directory(fs::absolute(path, error).parent_path(), error)) {
+    refuse("there is no such directory; create it, or give another");
+  }
+  if (fs::path(path).extension() != ".png" && fs::is_regular_file(path, error) &&
+      std::ifstream(path, std::ios::binary).read(start.data(), start.size()) &&
+      std::string_view(start.data(), start.size()) != "\x89PNG") {
+    refuse("that file is no picture, and would be lost; give a name that ends in .png");
+  }
+}
+
 void WritePng(const Picture& picture, const std::string& path) {
   const std::vector<char> bytes = Encode(picture);
   fs::path draft;

@@ -34,15 +34,23 @@ std::optional<Options> ParseOptions(int argc, char** argv) {
   Options options;
   CLI::App app("Statistics and a picture of a volume, computed on the chosen device.");
   app.footer("It also takes the device flags, such as --device; see --device-help.");
-  app.add_option("file", options.File, "A 3-D scalar NRRD volume; without it, one is generated")
-      ->type_name("FILE");
+  CLI::Option* file =
+      app.add_option("file", options.File, "A 3-D scalar NRRD volume; without it, one is generated")
+          ->type_name("FILE");
+  // CLI11 would read 010 as octal.
+  const auto decimal = [](std::string text) {
+    return text.erase(0, std::min(text.find_first_not_of('0'), text.size() - 1));
+  };
   app.option_defaults()->multi_option_policy(CLI::MultiOptionPolicy::TakeLast);
   app.add_option("--image", options.Image, "Write a ray-cast picture")->type_name("OUT.png");
   app.add_option("--image-size", options.ImageSize, "The picture's side in pixels")
+      ->transform(decimal)
       ->check(CLI::Range(1, 8192))
       ->capture_default_str();
   app.add_option("--size", options.PhantomSize, "The generated volume's side in voxels")
+      ->transform(decimal)
       ->check(CLI::Range(1, 4096))
+      ->excludes(file)
       ->capture_default_str();
   app.add_flag("--json", options.Json, "Print JSON");
   try {
@@ -110,11 +118,22 @@ void PrintText(const nlohmann::ordered_json& report) {
   }
 }
 
+Slab Generate(Id size, Share share) {
+  try {
+    return GeneratePhantom(size, share);
+  } catch (const cont::ErrorOutOfMemory& error) {
+    throw cont::ErrorOutOfMemory("--size=" + std::to_string(size) + ": " + error.what());
+  }
+}
+
 void Run(const Options& options, const Team& team) {
   const Share share = team.GetShare();
+  if (options.Image && share.Rank == 0) {
+    CheckPngPath(*options.Image);
+  }
   Stopwatch stopwatch;
   const Slab slab =
-      options.File ? ReadNrrd(*options.File, share) : GeneratePhantom(options.PhantomSize, share);
+      options.File ? ReadNrrd(*options.File, share) : Generate(options.PhantomSize, share);
   stopwatch.Lap(options.File ? "read" : "generate");
   const Statistics statistics = ComputeStatistics(slab, team);
   stopwatch.Lap("statistics");

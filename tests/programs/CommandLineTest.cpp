@@ -21,6 +21,11 @@ TEST(CommandLine, AMalformedSelectorExitsWith2AndHelps) {
 TEST(CommandLine, AMalformedCommandExitsWith2) {
   EXPECT_TRUE(Fails(Berth({}), 2, {"devices", "which"}));
   EXPECT_TRUE(Fails(Berth({"which", "--wrong"}), 2, {"--wrong", "--help"}));
+  EXPECT_TRUE(Fails(Berth({"which", "--explian"}), 2, {"mean '--explain'"}));
+  EXPECT_TRUE(Fails(Berth({"which", "--devcie=cpu"}), 2, {"mean '--device'"}));
+  EXPECT_TRUE(Fails(Berth({"device"}), 2, {"mean 'devices'"}));
+  EXPECT_TRUE(Fails(Berth({"occupancy"}), 2, {"--registers", "'berth occupancy --help'"}));
+  EXPECT_TRUE(Fails(Berth({"which", "cpu", "--device=serial"}), 2, {"'cpu'", "--device=serial"}));
   EXPECT_TRUE(Fails(Berth({"which", "--ranks=0"}), 2, {"from 1"}));
   EXPECT_TRUE(Fails(Berth({"run", "true"}), 2, {"-- PROGRAM"}));
   EXPECT_TRUE(
@@ -33,6 +38,11 @@ TEST(CommandLine, ABackendThatIsNotBuiltSaysSo) {
   }
   EXPECT_TRUE(Fails(Berth({"which", "--device=cuda"}), 3, {"built without CUDA"}));
   EXPECT_TRUE(Prints(Berth({"which"}), Cpu));
+}
+
+TEST(CommandLine, AnErrorSaysThatItIsAboutASnapshot) {
+  EXPECT_TRUE(Fails(Berth({"which", "cuda:1", "--snapshot", H100Snapshot()}), 3,
+                    {"in the snapshot", "1 GPU"}));
 }
 
 TEST(CommandLine, AnIndexOnTheHostPointsToTheThreadCount) {

@@ -2,6 +2,7 @@
 #include "support/Backends.h"
 
 #include <png.h>
+#include <zlib.h>
 
 #include <cmath>
 #include <numeric>
@@ -25,6 +26,15 @@ std::string WriteRamp() {
   }
   return WriteNrrd(
       "type: short\ndimension: 3\nsizes: 9 8 7\nspacings: 1 2 2\nendian: big\nencoding: raw", data);
+}
+
+/// 64 voxels of 7, not compressed, so that a changed byte shows only in the checksum.
+std::string MakeGzip() {
+  const std::string path = TemporaryPath("data.gz");
+  gzFile file = gzopen(path.c_str(), "wb0");
+  gzputs(file, std::string(64, 7).c_str());
+  gzclose(file);
+  return ReadText(path);
 }
 
 Outcome RunVolume(const Words& arguments) {
@@ -98,7 +108,12 @@ TEST(VolumeMpi, ARankWithoutItsDeviceEndsTheJob) {
 
 TEST(VolumeInput, ABadFileExitsWith2BeforeAnyLargeAllocationAndKeepsTheOldPicture) {
   const std::string picture = WriteText(TemporaryPath("old.png"), "old");
+  const std::string cube = "type: uchar\ndimension: 3\nsizes: 4 4 4\nencoding: gzip";
+  ASSERT_EQ(ParseOutput(RunVolume({WriteNrrd(cube, MakeGzip()), "--json"})).at("mean"), 7);
   const std::vector<std::pair<std::string, std::string>> cases{
+      {WriteNrrd(cube, MakeGzip().replace(40, 1, "x")), "corrupt"},
+      {WriteNrrd(cube, MakeGzip().substr(0, 40)), "truncated"},
+      {WriteNrrd(cube + "\ndata file: gone.gz", ""), "data file beside it"},
       {WriteNrrd("type: uchar\ndimension: 3\nsizes: 512 512 512\nencoding: raw", "abc"),
        "truncated"},
       {WriteNrrd("type: uchar\ndimension: 3\nsizes: 512 512 512\nencoding: gzip", "abc"),
@@ -115,6 +130,24 @@ TEST(VolumeInput, ABadFileExitsWith2BeforeAnyLargeAllocationAndKeepsTheOldPictur
     EXPECT_LT(outcome.PeakKibibytes, 128 * 1024);
   }
   EXPECT_EQ(ReadText(picture), "old");
+}
+
+TEST(VolumeInput, DataBeyondTheHeadersClaimGetsAWarning) {
+  const std::string fields = "type: uchar\ndimension: 3\nsizes: 2 2 2\nencoding: ";
+  EXPECT_TRUE(Fails(RunVolume({WriteNrrd(fields + "gzip", MakeGzip())}), 0, {"56 bytes more"}));
+  EXPECT_TRUE(
+      Fails(RunVolume({WriteNrrd(fields + "raw", std::string(16, 1))}), 0, {"8 bytes more"}));
+}
+
+TEST(VolumeInput, ASlipInTheArgumentsLosesNothing) {
+  const std::string scan = WriteRamp();
+  const std::string before = ReadText(scan);
+  EXPECT_TRUE(Fails(RunVolume({"--image", scan}), 2, {scan, "would be lost"}));
+  EXPECT_EQ(ReadText(scan), before);
+  EXPECT_TRUE(Fails(RunVolume({"--image", "--json"}), 2, {"OUT.png"}));
+  EXPECT_TRUE(Fails(RunVolume({"--image=/nonexistent/x.png"}), 2, {"no such directory"}));
+  EXPECT_TRUE(Fails(RunVolume({scan, "--size=8"}), 2, {"--size"}));
+  EXPECT_EQ(ParseOutput(RunVolume({"--size=010", "--json"})).at("sizes").at(0), 10);
 }
 
 } // namespace

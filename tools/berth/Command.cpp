@@ -36,7 +36,11 @@ const cont::Inventory& Session::GetInventory() {
 Settings Session::GetSettings(const cont::Request& defaults) const {
   Arguments flags = DeviceFlags;
   if (Selector) {
-    flags.Flags[DeviceOption.Flag] = *Selector;
+    const auto [flag, isNew] = flags.Flags.try_emplace(DeviceOption.Flag, *Selector);
+    if (!isNew && flag->second != *Selector) {
+      throw cont::ErrorBadValue(fmt::format("{} and --device={} both name the device; give one",
+                                            Quote(*Selector), Excerpt(flag->second)));
+    }
   }
   Settings settings = ParseSettings(flags, defaults, {});
   if (settings.Level) {

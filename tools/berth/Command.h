@@ -23,6 +23,7 @@ public:
   void AddSelector(CLI::App& command);
 
   [[nodiscard]] bool WantsJson() const { return Json; }
+  [[nodiscard]] const std::optional<std::string>& GetSnapshotPath() const { return SnapshotPath; }
   /// The snapshot, if one was given, else this machine.
   [[nodiscard]] const cont::Inventory& GetInventory();
   /// The flags, then the variables, then `defaults`. Applies the log level.

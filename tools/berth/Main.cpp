@@ -14,6 +14,29 @@ namespace {
 
 using namespace cont::internal;
 
+std::string ExplainMistake(const CLI::App& app, const CLI::ParseError& error) {
+  const CLI::App& command = app.get_subcommands().empty() ? app : *app.get_subcommands().front();
+  const std::vector<std::string> extras = app.remaining(true);
+  const bool isFlag = !extras.empty() && extras.front().starts_with('-');
+  if (extras.empty() || (!isFlag && &command != &app)) {
+    return fmt::format("{}; see 'berth {}--help'", Excerpt(error.what()),
+                       &command != &app ? command.get_name() + ' ' : "");
+  }
+  std::vector<std::string> names;
+  if (isFlag) {
+    for (const CLI::Option* option : command.get_options(&CLI::Option::nonpositional)) {
+      names.push_back(option->get_name());
+    }
+    for (const Option& option : Options) {
+      names.push_back(SpellFlag(option, ""));
+    }
+  } else {
+    std::ranges::transform(app.get_subcommands({}), std::back_inserter(names), &CLI::App::get_name);
+  }
+  const std::vector<std::string_view> known(names.begin(), names.end());
+  return ExplainUnknown(isFlag ? "flag" : "command", Split(extras.front(), '=').front(), known);
+}
+
 void Run(int argc, char** argv) {
   const Arguments arguments = ParseArguments(argc, argv, "");
   if (const std::string text = AnswerSwitches(arguments, "", cont::DeviceRegistry::Get());
@@ -42,7 +65,13 @@ void Run(int argc, char** argv) {
     app.exit(request);
     return;
   } catch (const CLI::ParseError& error) {
-    throw cont::ErrorBadValue(fmt::format("{}; see 'berth --help'", Excerpt(error.what())));
+    throw cont::ErrorBadValue(ExplainMistake(app, error));
+  } catch (const cont::ErrorDeviceUnavailable& error) {
+    if (const auto& snapshot = session.GetSnapshotPath()) {
+      throw cont::ErrorDeviceUnavailable(
+          fmt::format("in the snapshot {}: {}", Quote(*snapshot), error.what()));
+    }
+    throw;
   }
   if (app.get_subcommands().empty()) {
     throw cont::ErrorBadValue("no command is given\n" + app.help());

@@ -17,8 +17,17 @@ struct Kernel {
   Id SharedBytes = 0;
 };
 
+cont::Device FindGpu(Session& session) {
+  try {
+    return session.FindSubject({.Device = "cuda"});
+  } catch (const cont::ErrorDeviceUnavailable& error) {
+    throw cont::ErrorDeviceUnavailable(fmt::format(
+        "{}\nWithout a GPU, give the --snapshot of a machine that has one.", error.what()));
+  }
+}
+
 void Print(Session& session, const Kernel& kernel) {
-  const cont::Device device = session.FindSubject({.Device = "cuda"});
+  const cont::Device device = FindGpu(session);
   if (device.GetBackend() != "cuda") {
     throw cont::ErrorDeviceUnavailable(fmt::format(
         "{} has no occupancy; name a GPU with --device, or give a --snapshot that has one",

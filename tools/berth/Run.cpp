@@ -96,9 +96,13 @@ private:
   execvp(program.front(), program.data());
   const bool isMissing = errno == ENOENT;
   const std::string cause = DescribeErrno();
-  throw ErrorCannotRun(fmt::format("cannot run {}: {}; check its {}", Quote(program.front()), cause,
-                                   isMissing ? "name and the PATH" : "permissions"),
-                       isMissing ? 127 : 126);
+  const char* suspect = !isMissing ? "permissions"
+                        : access(program.front(), X_OK) == 0
+                            ? "#! line, which must not end in CRLF, and the PATH"
+                            : "name and the PATH";
+  throw ErrorCannotRun(
+      fmt::format("cannot run {}: {}; check its {}", Quote(program.front()), cause, suspect),
+      isMissing ? 127 : 126);
 }
 
 } // namespace

@@ -69,7 +69,8 @@ public:
     const auto add = [&](const Option& option, std::string_view field, const auto& value) {
       if (value) {
         const std::string text = fmt::format("{}", *value);
-        Add(option, {text, fmt::format("Request.{}={}", field, Excerpt(text)), strength});
+        const char* whose = strength == Strength::Default ? "the program's default " : "Request.";
+        Add(option, {text, fmt::format("{}{}={}", whose, field, Excerpt(text)), strength});
       }
     };
     add(DeviceOption, "Device", request.Device);
