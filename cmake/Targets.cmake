@@ -4,6 +4,8 @@ function(berth_warnings target)
   set(common -Wall -Wextra -Wshadow -Wnon-virtual-dtor)
   if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LESS 12.3)
     list(APPEND common -Wno-restrict) # It fires on std::string's own operator+ there.
+  elseif(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    list(APPEND common -Wno-dangling-reference) # A Device is a handle: what it returns outlives it.
   endif()
   list(JOIN common , for_nvcc)
   target_compile_options(${target} PRIVATE

@@ -119,8 +119,11 @@ TEST(Placement, EightRealRanksShareFourGpusEvenly) {
       GTEST_SKIP() << flavour << " is not installed";
     }
     const Variables machine = StandIn(FourGpus, LenientMpi);
-    EXPECT_TRUE(Fails(support::Run(Mpirun(8, flavour) + Words{Program("example-limits")}, machine),
-                      0, {"8 ranks on this node share 4 GPUs"}));
+    // Open MPI puts its own library directory first, and a real driver may lie there.
+    const Words rank{"env", "LD_LIBRARY_PATH=" + machine.at("LD_LIBRARY_PATH"),
+                     Program("example-limits")};
+    EXPECT_TRUE(Fails(support::Run(Mpirun(8, flavour) + rank, machine), 0,
+                      {"8 ranks on this node share 4 GPUs"}));
     const std::vector<int> contexts = Calls("context", machine);
     EXPECT_EQ(std::multiset(contexts.begin(), contexts.end()),
               std::multiset({0, 0, 1, 1, 2, 2, 3, 3}))

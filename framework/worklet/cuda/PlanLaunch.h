@@ -16,7 +16,8 @@ template <typename... Parameters>
 PlanLaunch(void (*kernel)(Parameters...),
            const cont::cuda::SharedBytesForBlockSize& sharedBytesForBlockSize = {}) {
   const worklet::internal::Call call("a planned kernel", worklet::internal::Code::None, {});
-  const cont::cuda::Properties& gpu = cont::cuda::Device(call.GetDevice()).GetCudaProperties();
+  const cont::cuda::Device device(call.GetDevice());
+  const cont::cuda::Properties& gpu = device.GetCudaProperties();
   cudaFuncAttributes attributes{};
   internal::CheckRuntime(call, cudaFuncGetAttributes(&attributes, kernel));
   const cont::cuda::KernelResources resources{attributes.numRegs,

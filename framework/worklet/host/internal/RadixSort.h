@@ -21,7 +21,7 @@ struct NoValue {};
 template <bool IsDescending, typename Key>
 auto ToOrderedBits(Key key) {
   using Bits =
-      std::tuple_element_t<std::bit_width(sizeof(Key)) - 1,
+      std::tuple_element_t<static_cast<std::size_t>(std::countr_zero(sizeof(Key))),
                            std::tuple<std::uint8_t, std::uint16_t, std::uint32_t, std::uint64_t>>;
   constexpr auto sign = static_cast<Bits>(Bits{1} << (8 * sizeof(Key) - 1));
   auto bits = std::bit_cast<Bits>(key);
