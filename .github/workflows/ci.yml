@@ -14,8 +14,8 @@ jobs:
           - scripts/test no-cuda
           - scripts/test serial
           - scripts/test clang
-          - scripts/test asan --exclude-regex Large
-          - scripts/test tsan --exclude-regex 'Large|Ranks|Mpi'
+          - scripts/test asan
+          - scripts/test tsan
           - scripts/fuzz 60
     steps:
       - run: apt-get update -qq && apt-get install -qq --yes git

@@ -37,12 +37,13 @@ inline Words Mpirun(int ranks, const std::string& flavour = "") {
   return {flavour.empty() ? "mpirun" : "/usr/bin/mpirun." + flavour, "-n", std::to_string(ranks)};
 }
 
-/// Lets Open MPI 4 and 5 run as root, with more ranks than cores. LeakSanitizer would blame MPI.
+/// Lets Open MPI 4 and 5 run as root, with more ranks than cores. The sanitizers would blame MPI.
 inline const Variables LenientMpi{{"OMPI_ALLOW_RUN_AS_ROOT", "1"},
                                   {"OMPI_ALLOW_RUN_AS_ROOT_CONFIRM", "1"},
                                   {"OMPI_MCA_rmaps_base_oversubscribe", "1"},
                                   {"PRTE_MCA_rmaps_default_mapping_policy", ":oversubscribe"},
                                   {"HWLOC_PLUGINS_PATH", "/nonexistent"},
-                                  {"ASAN_OPTIONS", "detect_leaks=0"}};
+                                  {"ASAN_OPTIONS", "detect_leaks=0"},
+                                  {"TSAN_OPTIONS", "detect_deadlocks=0"}};
 
 } // namespace support

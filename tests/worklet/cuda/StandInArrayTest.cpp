@@ -202,8 +202,9 @@ TEST(Faults, EachDriverCallMayFail) {
     const std::string end = TemporaryPath("end");
     int call = 0;
     for (; !std::filesystem::exists(end) && !HasFailure(); ++call) {
-      IsFreshProcess(
-          StandIn(FourGpus, {{"FAILING_CALL", std::to_string(call)}, {"END_FILE", end}}));
+      IsFreshProcess(StandIn(FourGpus, {{"FAILING_CALL", std::to_string(call)},
+                                        {"END_FILE", end},
+                                        {"TSAN_OPTIONS", "atexit_sleep_ms=0"}}));
     }
     EXPECT_GT(call, 100) << "call " << call - 1 << " was the last";
     return;
