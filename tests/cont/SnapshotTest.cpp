@@ -38,6 +38,11 @@ TEST(Snapshot, AnswersAnAuthorsQuestionsInAnyBuild) {
   EXPECT_EQ(gpu.GetLimits().ConcurrentThreads, 132 * 2048);
   EXPECT_EQ(gpu.GetLimits().PeakBytesPerSecond, Id{2619000} * 1000 * 2 * 5120 / 8);
   EXPECT_EQ(gpu.GetLimits().PeakFp32PerSecond, Id{1980000} * 1000 * 2 * 128 * 132);
+  EXPECT_EQ(gpu.GetTotalMemoryBytes(), 85'017'493'504);
+  EXPECT_EQ(gpu.GetDriverVersion(), 13000);
+  EXPECT_EQ(gpu.GetRuntimeVersion(), 13000);
+  EXPECT_TRUE(gpu.GetCudaProperties().IsUsableForCompute());
+  EXPECT_EQ(gpu.GetCudaProperties().GetResidentThreads(), 132 * 2048);
   EXPECT_EQ(gpu.GetCudaProperties().GetMaxWarpsPerBlock(), 32);
   EXPECT_EQ(gpu.GetAttribute(cont::cuda::Attribute::MaxSharedMemoryPerBlockOptIn), 227 * 1024);
   EXPECT_ERROR(cont::ErrorDeviceUnavailable, cont::cuda::GetDevice(1, machine), "1 GPU");
