@@ -4,6 +4,8 @@ function(berth_standin target name)
   berth_warnings(${target})
   target_compile_features(${target} PRIVATE cxx_std_20)
   target_include_directories(${target} SYSTEM PRIVATE ${CUDAToolkit_INCLUDE_DIRS})
+  # LeakSanitizer misjudges the dynamic thread-local storage of a loaded library, and crashes.
+  target_compile_options(${target} PRIVATE -ftls-model=initial-exec)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SOVERSION 1)
 endfunction()
 
