@@ -138,7 +138,7 @@ Trial PrepareTriads(Id count, Id batch) {
 /// `wrap(name, launch, wait)` makes each contender.
 template <typename Wrap>
 Trial PrepareLaunches(Wrap wrap) {
-  Trial trial{{wrap("Berth", [] { Invoke(Empty(), 1); }, Synchronize)}, Completes};
+  Trial trial{{wrap("Berth", [] { Invoke(Empty(), 1); }, &Synchronize)}, Completes};
   AddPeers(trial, &Peer::Launch,
            [&](const Peer& peer) { return wrap(peer.Name, peer.Launch, peer.Wait); });
   return trial;
