@@ -49,11 +49,10 @@ void Gpu::Watch(const std::shared_ptr<Stream>& stream) {
 std::vector<std::shared_ptr<Stream>> Gpu::ListWatched() {
   std::vector<std::shared_ptr<Stream>> streams;
   const std::scoped_lock lock(Mutex);
-  for (const std::weak_ptr<Stream>& watched : Watched) {
-    if (std::shared_ptr<Stream> stream = watched.lock()) {
-      streams.push_back(std::move(stream));
-    }
-  }
+  std::erase_if(Watched, [&](const std::weak_ptr<Stream>& watched) {
+    return streams.emplace_back(watched.lock()) == nullptr;
+  });
+  std::erase(streams, nullptr);
   return streams;
 }
 
@@ -131,6 +130,13 @@ void Gpu::Synchronize() {
   }
   for (std::size_t index = 0; index < watched.size(); ++index) {
     watched[index]->NoteFinished(marks[index]);
+  }
+  // Streams that have ended must not slow every later wait.
+  std::unique_lock lock(Mutex);
+  const std::list ended = std::exchange(Unfinished, {});
+  lock.unlock();
+  for (const std::shared_ptr<Stream>& stream : ended) {
+    KeepUntilFinished(stream);
   }
   Memory->ReleaseParked();
 }
