@@ -136,10 +136,13 @@ TeamShape ShapeTeams(const char* name, cont::Device device, const KernelResource
 
 ReductionShape ShapeReduction(cont::Device device, const KernelResources& kernel, Id count,
                               Id maxBlocks) {
+  const Id rounds = std::max<Id>(DivideRoundingUp(count, DefaultBlockThreads), 1);
+  if (rounds <= std::min(device.GetLimits().ComputeUnits.value_or(1), maxBlocks)) {
+    return {rounds, DefaultBlockThreads}; // The occupancy would be a tenth of the call's own cost.
+  }
   const Id resident = CountResidentBlocks(device, cont::cuda::Device(device).GetCudaProperties(),
                                           kernel, DefaultBlockThreads, 0);
   // More waves balance uneven work, but a block should have enough indices to repay its reduction.
-  const Id rounds = std::max<Id>(DivideRoundingUp(count, DefaultBlockThreads), 1);
   const Id waves = std::clamp<Id>(rounds / (16 * resident), 1, 8);
   const Id roundsPerBlock = DivideRoundingUp(rounds, std::min(waves * resident, maxBlocks));
   return {DivideRoundingUp(rounds, roundsPerBlock), roundsPerBlock * DefaultBlockThreads};
