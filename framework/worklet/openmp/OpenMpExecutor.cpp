@@ -4,6 +4,7 @@
 #include <framework/cont/host/internal/machine/Affinity.h>
 #include <framework/cont/openmp/internal/Description.h>
 #include <framework/worklet/HostExecutor.h>
+#include <framework/worklet/internal/common/Executors.h>
 
 #include <omp.h>
 #include <pthread.h>
@@ -41,8 +42,10 @@ public:
 /// The priority makes this run before the program's static constructors, which may use the backend.
 [[gnu::constructor(101)]] void Register() {
   // Several shared libraries of one program may each link Berth::openmp.
-  if (!cont::DeviceRegistry::Get().Contains(cont::openmp::internal::Description.Name)) {
-    RegisterBackend(cont::openmp::internal::MakeBackend(), std::make_unique<OpenMpExecutor>());
+  if (auto& registry = cont::DeviceRegistry::Get();
+      !registry.Contains(cont::openmp::internal::Description.Name)) {
+    internal::AddExecutor({.Backend = &registry.Register(cont::openmp::internal::MakeBackend()),
+                           .Host = new OpenMpExecutor});
     pthread_atfork(nullptr, nullptr, [] { IsForkedChild = true; });
   }
 }

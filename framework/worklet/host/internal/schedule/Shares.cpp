@@ -73,9 +73,8 @@ Id FindShare(Id first, Id end, Id shares, Id share) {
 }
 
 /// Calls `work(task, hasFailed)` for each task on the executor, and rethrows the first exception.
-/// The work is done once `needed` of the tasks have been called.
 template <typename Work>
-void RunTasks(HostExecutor& executor, Id threads, Id tasks, Id needed, const Work& work) {
+void RunTasks(HostExecutor& executor, Id threads, Id tasks, const Work& work) {
   if (!HasUsedPool.load(std::memory_order_relaxed)) {
     HasUsedPool = true;
   }
@@ -85,7 +84,6 @@ void RunTasks(HostExecutor& executor, Id threads, Id tasks, Id needed, const Wor
     femode_t Mode{};
     std::atomic<bool> HasFailed = false;
     std::exception_ptr Failure{};
-    alignas(128) std::atomic<Id> Ended = 0;
   } shared{work};
   fegetmode(&shared.Mode);
   const WaitingScope waiting;
@@ -98,14 +96,9 @@ void RunTasks(HostExecutor& executor, Id threads, Id tasks, Id needed, const Wor
         shared.Failure = std::current_exception();
       }
     }
-    shared.Ended.fetch_add(1, std::memory_order_relaxed);
   });
   if (shared.Failure) {
     std::rethrow_exception(shared.Failure);
-  }
-  if (shared.Ended.load(std::memory_order_relaxed) < needed) {
-    throw cont::ErrorExecution("a HostExecutor's Run returned without calling its tasks; it must "
-                               "call each of them, or throw");
   }
 }
 
@@ -117,7 +110,7 @@ void RunFixedShares(HostExecutor& executor, Id threads, const Runner& runner) {
     const Id end = runner.GetGrains();
     runner(FindShare(0, end, tasks, task), FindShare(0, end, tasks, task + 1));
   };
-  RunTasks(executor, threads, tasks, tasks, work);
+  RunTasks(executor, threads, tasks, work);
 }
 
 float RunWithStealing(HostExecutor& executor, Id threads, const Runner& runner, Id first,
@@ -157,7 +150,7 @@ float RunWithStealing(HostExecutor& executor, Id threads, const Runner& runner, 
       }
     }
   };
-  RunTasks(executor, threads, tasks, 1, work); // Any task takes all that is left.
+  RunTasks(executor, threads, tasks, work);
   std::chrono::duration<float, std::nano> busy(1);
   for (const Share& share : storage) {
     busy += share.Busy;
