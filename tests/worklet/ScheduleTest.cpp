@@ -50,6 +50,16 @@ TEST(Schedules, TheChoiceFollowsAChangeOfTheMachinesLoad) {
   }
 }
 
+// Such a trial would move all of the data out of the other threads' caches.
+TEST(Schedules, ALoopThatThreadsMakeFarFasterIsNeverTriedAlone) {
+  ScheduleChooser chooser;
+  chooser.Restart(Schedule::Stealing);
+  for (int call = 0; call < 100'000; ++call) {
+    ASSERT_NE(chooser.GetNext(), Schedule::Alone) << call;
+    chooser.Note(10'000, 90'000);
+  }
+}
+
 TEST(Schedules, OneLongCallInFixedSharesMakesTheNextOneSteal) {
   ScheduleChooser chooser;
   chooser.Restart(Schedule::FixedShares, 1e9F);

@@ -20,8 +20,8 @@ float AddToMean(float mean, float time) {
 }
 
 bool MayWin(Schedule schedule, float bestTime, float work) {
-  if (schedule == Schedule::Alone) {
-    return work < MaxAloneNanoseconds;
+  if (schedule == Schedule::Alone) { // The threads' misses of the cache inflate `work` a little.
+    return work < std::min(MaxAloneNanoseconds, 4 * bestTime);
   }
   return std::min(bestTime, work) > MinThreadsNanoseconds &&
          (schedule == Schedule::Stealing || bestTime < MaxFixedNanoseconds);
@@ -36,7 +36,7 @@ void ScheduleChooser::Restart(Schedule schedule, float nanoseconds) noexcept {
 }
 
 void ScheduleChooser::Note(float nanoseconds, float work) noexcept {
-  if (Next != Best) {
+  if (IsOnTrial()) {
     // The first call wakes threads and moves the data between caches, so it counts only as a loss.
     TrialTime = TrialCalls++ > 0 ? AddToMean(TrialTime, nanoseconds) : 0;
     TrialTotal += nanoseconds;

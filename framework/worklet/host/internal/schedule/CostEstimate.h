@@ -23,6 +23,8 @@ class ScheduleChooser {
 public:
   [[nodiscard]] Schedule GetNext() const noexcept { return Next; }
 
+  [[nodiscard]] bool IsOnTrial() const noexcept { return Next != Best; }
+
   /// Whether the next call may run alone without being timed. If so, it counts as made.
   [[nodiscard]] bool SkipsTiming() noexcept {
     return Next == Schedule::Alone && Best == Next && (UntilTrial -= BestTime) > 0;

@@ -149,7 +149,7 @@ void Loop::RunTimed(const Runner& run, Id done, CostEstimate& estimate,
   estimate.NanosecondsPerIndex = work / indices;
 
   used = used == Schedule::Alone && work > MaxAloneNanoseconds ? Schedule::Stealing : used;
-  if (used == chosen) {
+  if (used == chosen || (threads > 1 && size.Chooser.IsOnTrial())) {
     const float scale = static_cast<float>(size.Count) / indices;
     size.Chooser.Note(taken * scale, work * scale);
   } else { // What was a surprise may recur, so the new schedule stays for a while.
