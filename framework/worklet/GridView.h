@@ -1,6 +1,7 @@
 #pragma once
 
 #include <framework/worklet/View.h>
+#include <framework/worklet/internal/common/Compiler.h>
 #include <framework/worklet/internal/grid/Layout.h>
 
 namespace framework::worklet {
@@ -14,12 +15,6 @@ inline namespace checked {
 template <typename T, typename Box>
 class GridView {
   static constexpr bool HasLayers = std::is_same_v<Box, Box3>;
-  // On a GPU, neighbours in a row share the row's address, which saves registers.
-#if defined(__CUDA_ARCH__) && !defined(BERTH_CHECKED_VIEWS)
-  static constexpr bool IsByRow = true;
-#else
-  static constexpr bool IsByRow = false;
-#endif
 
 public:
   /// A view of the elements of `box`, which begin at `data`, such as those of a host view.
@@ -38,11 +33,13 @@ public:
 
   /// Returns the element at a position of two axes.
   [[nodiscard]] BERTH_EXEC T& operator()(Id i, Id j) const {
-    return IsByRow ? (Flat.GetData() + GetIndex(0, j))[i] : Flat.GetData()[GetIndex(i, j)];
+    return BERTH_INDEXES_BY_ROW ? (Flat.GetData() + GetIndex(0, j))[i]
+                                : Flat.GetData()[GetIndex(i, j)];
   }
   /// Returns the element at a position of three axes.
   [[nodiscard]] BERTH_EXEC T& operator()(Id i, Id j, Id k) const {
-    return IsByRow ? (Flat.GetData() + GetIndex(0, j, k))[i] : Flat.GetData()[GetIndex(i, j, k)];
+    return BERTH_INDEXES_BY_ROW ? (Flat.GetData() + GetIndex(0, j, k))[i]
+                                : Flat.GetData()[GetIndex(i, j, k)];
   }
 
   /// The grid's positions.

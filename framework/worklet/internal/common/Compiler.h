@@ -43,6 +43,13 @@
 #define BERTH_TEAM_PRIMITIVES host::internal
 #endif
 
+// On a GPU, neighbours in a grid's row share the row's address, which saves registers.
+#if defined(__CUDA_ARCH__) && !defined(BERTH_CHECKED_VIEWS)
+#define BERTH_INDEXES_BY_ROW true
+#else
+#define BERTH_INDEXES_BY_ROW false
+#endif
+
 // Tells the vectoriser that a loop's iterations are independent.
 #if defined(__CUDA_ARCH__) || defined(__clang__)
 #define BERTH_INDEPENDENT_ITERATIONS
