@@ -1,8 +1,7 @@
 #pragma once
 
-// The scan passes over memory once. A thread totals a tile, waits for the total of all earlier
-// tiles, passes the sum on, and then scans the tile while it is still in its cache. Tiles are taken
-// in order, so the one that a thread waits for is always being worked on.
+// The scan passes over memory once. A thread totals a tile, adds up the totals of the earlier
+// tiles, and then scans the tile while it is still in its cache.
 
 #include <framework/worklet/host/internal/algorithms/Reduce.h>
 #include <framework/worklet/host/internal/algorithms/ScanSums.h>
@@ -10,6 +9,7 @@
 #include <atomic>
 #include <optional>
 #include <thread>
+#include <vector>
 
 namespace framework::worklet::host::internal {
 
@@ -37,6 +37,67 @@ T ScanTile(Id begin, Id end, const Source source, Out* output, const std::option
   }
 }
 
+/// The tiles of one scan, which any thread may take. Totals are always added from the left, so the
+/// result does not depend on who adds them.
+template <typename T>
+class ScannedTiles {
+public:
+  ScannedTiles(Id count, const std::optional<T>& initial)
+      : Slots(static_cast<std::size_t>(count)), Initial(initial) {}
+
+  /// Unless another thread has taken the tile, calls `total(tile)`, and then `scan(tile, before)`.
+  template <typename Total, typename Scan, typename Operator>
+  void Take(Id tile, const Total& total, const Scan& scan, const Operator& combine) {
+    Slot* const slots = Slots.data();
+    if (Stage free = Free; HasFailed || !slots[tile].Reached.compare_exchange_strong(free, Taken)) {
+      return;
+    }
+    slots[tile].Total = total(tile);
+    slots[tile].Reached.store(HasTotal, std::memory_order_release);
+    Id known = tile - 1;
+    for (int spins = 0; known >= 0;) {
+      const Stage stage = slots[known].Reached.load(std::memory_order_acquire);
+      if (stage == HasRunning) {
+        break;
+      }
+      if (stage == HasTotal) {
+        --known;
+      } else if (HasFailed) {
+        return;
+      } else if (++spins > 4000) { // An executor may start that tile's task only after this one.
+        stage == Free ? Take(known, total, scan, combine) : std::this_thread::yield();
+      }
+    }
+    std::optional<T> before = known >= 0 ? slots[known].Running : Initial;
+    const auto add = [&](Id next) {
+      return before ? combine(*before, *slots[next].Total) : *slots[next].Total;
+    };
+    while (++known < tile) {
+      before = add(known);
+    }
+    slots[tile].Running = add(tile);
+    slots[tile].Reached.store(HasRunning, std::memory_order_release);
+    scan(tile, before);
+  }
+
+  /// Ends all waits, after an exception.
+  void Fail() noexcept { HasFailed = true; }
+
+private:
+  enum Stage { Free, Taken, HasTotal, HasRunning };
+
+  struct alignas(std::max<std::size_t>(64, alignof(T))) Slot {
+    std::atomic<Stage> Reached = Free;
+    std::optional<T> Total;
+    /// The value after the tile.
+    std::optional<T> Running;
+  };
+
+  std::vector<Slot> Slots;
+  const std::optional<T>& Initial;
+  std::atomic<bool> HasFailed = false;
+};
+
 /// An exclusive scan has an initial value, and an inclusive one has none.
 template <bool IsInclusive, typename T, typename Source, typename Out, typename Operator>
 void RunScan(const Loop& loop, std::bool_constant<IsInclusive> /*kind*/, Id count,
@@ -46,29 +107,6 @@ void RunScan(const Loop& loop, std::bool_constant<IsInclusive> /*kind*/, Id coun
   // A long array gets tiles that fill the cache, and a shorter one enough tiles for the threads.
   const Id tileBytes = std::clamp(count * Id{sizeof(Out)} / 16, Id{16} << 10, Id{128} << 10);
   const Tiles tiles(count, std::max<Id>(tileBytes / Id{sizeof(Out)}, 1), count);
-  alignas(128) std::atomic<Id> taken = 0;
-  alignas(128) std::atomic<Id> carried = 0;
-  std::atomic<bool> hasFailed = false;
-
-  const auto scanNextTile = [&] {
-    const Id tile = taken++;
-    const Id begin = tiles.Begin(tile);
-    const Id end = tiles.End(tile);
-    const T total = RunVectorized(Fold<T, lanes>(), begin, end, &source, &combine);
-    for (int spins = 0; carried.load(std::memory_order_acquire) != tile; ++spins) {
-      if (hasFailed) {
-        return;
-      }
-      if (spins > 1000) {
-        std::this_thread::yield();
-      }
-    }
-    const std::optional<T> before = carry;
-    carry = before ? combine(*before, total) : total;
-    carried.store(tile + 1, std::memory_order_release);
-    ScanTile<IsInclusive>(begin, end, source, output, before, combine);
-  };
-
   const Id threads = tiles.Count > 8 ? loop.GetThreads() : 1;
   if (threads == 1) {
     loop.WithAtMost(1).Run(tiles.Count, tiles.Each([&](Id /*tile*/, Id begin, Id end) {
@@ -76,16 +114,22 @@ void RunScan(const Loop& loop, std::bool_constant<IsInclusive> /*kind*/, Id coun
     }));
     return;
   }
-  const auto scanOneTile = [&](Id own, Id /*begin*/, Id /*end*/) {
-    // With a tile for each thread, a moment's patience gets a thread the one that its cache holds.
-    for (int spins = 0; tiles.Count <= threads && taken < own && spins < 4000; ++spins) {
-    }
+  const auto total = [&](Id tile) -> T {
+    return RunVectorized(Fold<T, lanes>(), tiles.Begin(tile), tiles.End(tile), &source, &combine);
+  };
+  const auto scan = [&](Id tile, const std::optional<T>& before) {
+    ScanTile<IsInclusive>(tiles.Begin(tile), tiles.End(tile), source, output, before, combine);
+  };
+  ScannedTiles<T> scanned(tiles.Count, carry);
+  alignas(128) std::atomic<Id> taken = 0;
+  const auto scanOneTile = [&, isOneEach = tiles.Count <= threads](Id own, Id /*begin*/,
+                                                                   Id /*end*/) {
     try {
-      if (!hasFailed) {
-        scanNextTile();
-      }
+      // A thread's own tile is in its cache. Many tiles must be taken in order, or threads would
+      // wait.
+      scanned.Take(isOneEach ? own : taken++, total, scan, combine);
     } catch (...) {
-      hasFailed = true;
+      scanned.Fail();
       throw;
     }
   };
