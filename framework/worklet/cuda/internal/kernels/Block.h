@@ -12,14 +12,30 @@ namespace framework::worklet::cuda::internal {
 inline constexpr int WarpThreads = 32;
 inline constexpr unsigned AllLanes = ~0U;
 
+/// Returns shared memory with room for a value of each warp.
+template <int MaxWarps, typename T>
+__device__ __forceinline__ T* GetValuesOfWarps() {
+  static_assert(MaxWarps * sizeof(T) <= 32768, "a reduction's result has at most 4,096 bytes on a "
+                                               "GPU, and that of a team at most 1,024");
+  __shared__ alignas(T) unsigned char storage[MaxWarps * sizeof(T)];
+  return reinterpret_cast<T*>(storage);
+}
+
+/// Combines the values of this warp's threads, for its first lane. Only the block's first `threads`
+/// threads have one.
+template <typename T, typename Operator>
+__device__ __forceinline__ T ReduceWarp(const T& value, int threads, const Operator& combine) {
+  typename cub::WarpReduce<T>::TempStorage unused; // Whole warps only shuffle.
+  const int lanes = threads - static_cast<int>(threadIdx.x / WarpThreads * WarpThreads);
+  return lanes > 0 ? cub::WarpReduce<T>(unused).Reduce(value, combine, min(lanes, WarpThreads))
+                   : value;
+}
+
 /// Gives each lane the value of the warp with its number, from lane `holder` of that warp. The
 /// lanes from `warps` on get the last warp's value.
 template <int MaxWarps, typename T>
 __device__ __forceinline__ T ExchangeBetweenWarps(const T& value, int holder, int warps) {
-  static_assert(MaxWarps * sizeof(T) <= 32768, "a reduction's result has at most 4,096 bytes on a "
-                                               "GPU, and that of a team at most 1,024");
-  __shared__ alignas(T) unsigned char storage[MaxWarps * sizeof(T)];
-  T* const values = reinterpret_cast<T*>(storage);
+  T* const values = GetValuesOfWarps<MaxWarps, T>();
   const int lane = threadIdx.x % WarpThreads;
   if (lane == holder) {
     values[threadIdx.x / WarpThreads] = value;
@@ -33,23 +49,38 @@ __device__ __forceinline__ T ExchangeBetweenWarps(const T& value, int holder, in
 /// Combines the values of the block's first `threads` threads, at least one, for every thread.
 template <int MaxWarps, typename T, typename Operator>
 __device__ __forceinline__ T ReduceBlock(T value, int threads, const Operator& combine) {
-  typename cub::WarpReduce<T>::TempStorage unused; // Whole warps only shuffle.
+  typename cub::WarpReduce<T>::TempStorage unused;
   const int warps = (threads + WarpThreads - 1) / WarpThreads;
-  const int lanes = threads - static_cast<int>(threadIdx.x / WarpThreads * WarpThreads);
-  if (lanes > 0) {
-    value = cub::WarpReduce<T>(unused).Reduce(value, combine, min(lanes, WarpThreads));
-  }
-  value = ExchangeBetweenWarps<MaxWarps>(value, 0, warps);
+  value = ExchangeBetweenWarps<MaxWarps>(ReduceWarp(value, threads, combine), 0, warps);
   value = cub::WarpReduce<T>(unused).Reduce(value, combine, warps);
   return cub::ShuffleIndex<WarpThreads>(value, 0, AllLanes);
 }
 
-/// Combines the values from 0 to `count`, at least one, for every thread of a block of `threads`. A
-/// thread asks for its values in rising order, up to `Batch` at a time, so that their loads are in
-/// flight together. `placeholder` is any `T`, and is not part of the result.
-template <int MaxWarps, int Batch, typename T, typename Operator, typename ValueAt>
-__device__ __forceinline__ T FoldInBlock(Id count, int threads, const T& placeholder,
-                                         const Operator& combine, const ValueAt& valueAt) {
+/// Combines the values of the block's first `threads` threads, at least one, for its first thread.
+/// It has the order of `ReduceBlock`, but half of its barriers and fewer shuffles. A second call
+/// needs a barrier before it.
+template <int Warps, typename T, typename Operator>
+__device__ __forceinline__ T ReduceToFirstThread(const T& value, int threads,
+                                                 const Operator& combine) {
+  T* const values = GetValuesOfWarps<Warps, T>();
+  const T ofWarp = ReduceWarp(value, threads, combine);
+  if (threadIdx.x % WarpThreads == 0) {
+    values[threadIdx.x / WarpThreads] = ofWarp;
+  }
+  __syncthreads();
+  typename cub::WarpReduce<T, Warps>::TempStorage unused;
+  return threadIdx.x >= WarpThreads
+             ? ofWarp
+             : cub::WarpReduce<T, Warps>(unused).Reduce(values[threadIdx.x % Warps], combine,
+                                                        (threads + WarpThreads - 1) / WarpThreads);
+}
+
+/// Combines this thread's share of the values from 0 to `count`, in a block of `threads`. It asks
+/// for them in rising order, up to `Batch` at a time, so that their loads are in flight together.
+/// A thread that has none gets `placeholder`, which is any `T`.
+template <int Batch, typename T, typename Operator, typename ValueAt>
+__device__ __forceinline__ T FoldOwnValues(Id count, int threads, const T& placeholder,
+                                           const Operator& combine, const ValueAt& valueAt) {
   T total = placeholder;
   Id at = threadIdx.x;
   const auto foldBatches = [&]<int Size>(std::integral_constant<int, Size>) {
@@ -70,7 +101,7 @@ __device__ __forceinline__ T FoldInBlock(Id count, int threads, const T& placeho
     foldBatches(std::integral_constant<int, 4>());
   }
   foldBatches(std::integral_constant<int, 1>());
-  return ReduceBlock<MaxWarps>(total, count < threads ? static_cast<int>(count) : threads, combine);
+  return total;
 }
 
 } // namespace framework::worklet::cuda::internal

@@ -93,12 +93,20 @@ struct Reduction {
   T* Result;
 };
 
+/// Combines the values from 0 to `count`, at least one, for the block's first thread.
+template <int Batch, typename T, typename Operator, typename ValueAt>
+__device__ __forceinline__ T FoldInBlock(Id count, const T& placeholder, const Operator& combine,
+                                         const ValueAt& valueAt) {
+  const T own = FoldOwnValues<Batch>(count, DefaultBlockThreads, placeholder, combine, valueAt);
+  const auto threads = static_cast<int>(min(count, Id{DefaultBlockThreads}));
+  return ReduceToFirstThread<DefaultBlockThreads / WarpThreads>(own, threads, combine);
+}
+
 /// Combines `initial` and the values from 0 to `count` into `result`, in one block.
 template <typename T, typename Operator, typename ValueAt>
 __device__ __forceinline__ void FinishInBlock(T* result, Id count, const T& initial,
                                               const Operator& combine, const ValueAt& valueAt) {
-  const T total = FoldInBlock<DefaultBlockThreads / WarpThreads, 1>(count, DefaultBlockThreads,
-                                                                    initial, combine, valueAt);
+  const T total = FoldInBlock<1>(count, initial, combine, valueAt);
   if (threadIdx.x == 0) {
     *result = combine(initial, total);
   }
@@ -120,8 +128,8 @@ __global__ void BERTH_SPEND_REGISTERS ReduceRangeKernel(const Reduction<T> job, 
     return;
   }
   Walker<Index> walker(job.Range, first + threadIdx.x);
-  const T total = FoldInBlock<DefaultBlockThreads / WarpThreads, sizeof(T) <= 32 ? 4 : 1>(
-      count, DefaultBlockThreads, initial, combine, [&](Id /*position*/) {
+  const T total =
+      FoldInBlock<sizeof(T) <= 32 ? 4 : 1>(count, initial, combine, [&](Id /*position*/) {
         return static_cast<T>(CallWithViews(worklet, walker.Next(), sizes, data...));
       });
 
@@ -136,6 +144,7 @@ __global__ void BERTH_SPEND_REGISTERS ReduceRangeKernel(const Reduction<T> job, 
     }
     // Only one block waits, so the others always have room to run.
     if (blockIdx.x == gridDim.x - 1) {
+      __syncthreads();
       FinishInBlock(job.Result, gridDim.x, initial, combine,
                     [&](Id block) { return slots[block].Receive(initial); });
     }

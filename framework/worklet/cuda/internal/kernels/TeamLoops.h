@@ -71,9 +71,12 @@ __device__ __forceinline__ T TeamReduce(Id count, const T& initial, const Operat
                                         const ValueAt& valueAt) {
   // A few long rows keep few multiprocessors busy, so each needs many loads in flight.
   constexpr int batch = sizeof(T) <= 8 ? 16 : sizeof(T) <= 32 ? 4 : 1;
-  return count > 0 ? combine(initial, FoldInBlock<MaxTeamWarps, batch>(count, blockDim.x, initial,
-                                                                       combine, valueAt))
-                   : initial;
+  if (count <= 0) {
+    return initial;
+  }
+  const T own = FoldOwnValues<batch>(count, blockDim.x, initial, combine, valueAt);
+  const auto threads = static_cast<int>(min(count, Id{blockDim.x}));
+  return combine(initial, ReduceBlock<MaxTeamWarps>(own, threads, combine));
 }
 
 template <typename T, typename Operator, typename ValueAt, typename Store>
