@@ -36,7 +36,7 @@ int main(int argc, char** argv) {
   std::cout << "first: " << output.Slice(0, chunkSize).ReadHost()[0] << '\n';
 
   const worklet::Array<float> spare;
-  const worklet::Recording step = worklet::Record([&] {
+  const worklet::Recording step = worklet::Record(worklet::Order::ByArrays, [&] {
     worklet::Map(Twice(), spare, output);
     worklet::Map(Twice(), output, spare);
   }); // Nothing has run yet.

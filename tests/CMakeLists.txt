@@ -166,9 +166,11 @@ endif()
 berth_sources_if(cuda_sources BERTH_HAS_CUDA worklet/sharing/StandInTest.cpp)
 berth_sources_if(kernel_sources BERTH_HAS_KERNELS worklet/sharing/GpuTest.cpp)
 berth_worklet_test_program(berth-sharing-tests
-  worklet/sharing/QueueTest.cpp worklet/sharing/RecordingTest.cpp ${cuda_sources} ${kernel_sources})
+  worklet/sharing/DependenciesTest.cpp worklet/sharing/QueueTest.cpp worklet/sharing/RecordingTest.cpp
+  ${cuda_sources} ${kernel_sources})
 berth_add_worklets(berth-sharing-tests ${BERTH_WORKLET_MODE} SOURCES worklet/sharing/Calls.cpp)
-berth_add_worklets(berth-sharing-tests HOST_ONLY SOURCES worklet/sharing/SplitTest.cpp)
+berth_test_sources(berth-sharing-tests HOST_ONLY HostSharingTests
+  worklet/sharing/RegionTest.cpp worklet/sharing/SplitTest.cpp)
 
 if(tests_openmp)
   berth_test_program(berth-openmp-tests)

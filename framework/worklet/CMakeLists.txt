@@ -9,6 +9,8 @@ add_library(berth_worklet
   host/internal/algorithms/ScanSums.cpp
   host/internal/schedule/CopyBytes.cpp
   host/internal/schedule/CostEstimate.cpp
+  host/internal/schedule/Crew.cpp
+  host/internal/schedule/JoinedLoops.cpp
   host/internal/schedule/Loop.cpp
   host/internal/schedule/Shares.cpp
   host/internal/schedule/TunedTiles.cpp
@@ -37,6 +39,8 @@ add_library(berth_worklet
   internal/profile/ProfileTotals.cpp
   internal/profile/Stopwatch.cpp
   internal/profile/Trace.cpp
+  internal/record/Dependencies.cpp
+  internal/record/JoinSteps.cpp
   internal/record/Recorder.cpp
   internal/record/RecordedCalls.cpp
   internal/tune/Module.cpp

@@ -18,6 +18,7 @@ struct CopyFunction {
     call.AllowRecording(*this, output, input);
     call.RequireDisjointOrSame(output.GetRegion(), input.GetRegion());
     const Id count = input.GetSize();
+    call.AllowJoining(count);
     const In* const source = call.Open(Read(input)).GetData();
     Out* const results = call.OpenOutput(output, count);
     Dispatch(call, [&](const auto& target) {

@@ -34,6 +34,7 @@ void Generate(const char* name, const Array<T>& array, const Source& source) {
   auto call = BeginCall<Source>(name, Write(array));
   call.AllowRecording(&Generate<T, Source>, name, array, source);
   const Id count = array.GetSize();
+  call.AllowJoining(count);
   T* const output = call.OpenOutput(array, count);
   Dispatch(call, [&](const auto& target) { RunGenerate(target, count, source, output); });
 }

@@ -21,6 +21,7 @@ void InvokeWith(const Hints& hints, const Worklet& worklet, Range range, Access<
     auto call = BeginCall<Worklet>(internal::NameOf(worklet), arrays...);
     call.AllowRecording(&InvokeWith<Hints, Worklet, Range, Ts...>, hints, worklet, range,
                         arrays...);
+    call.AllowJoining();
     call.RequireDisjoint(arrays...);
     const Id3 extent = ToExtent(range);
     if (call.CountIndices(extent) == 0) {

@@ -25,6 +25,7 @@ void Map(const Worklet& worklet, const Array<Out>& output, const Array<Ins>&... 
   call.RequireSameSize(sizes);
   (call.RequireDisjointOrSame(output.GetRegion(), inputs.GetRegion()), ...);
   const Id count = *sizes.begin();
+  call.AllowJoining(count);
 
   // nvcc 12.0 mixes up the types of `inputs` if a lambda captures them.
   const std::tuple<const Ins*...> opened{call.Open(Read(inputs)).GetData()...};

@@ -4,8 +4,8 @@
 
 namespace framework::worklet {
 
-Recording::Recording(internal::FunctionRef<void()> calls)
-    : Calls(std::make_shared<internal::RecordedCalls>()) {
+Recording::Recording(internal::FunctionRef<void()> calls, Order order)
+    : Calls(std::make_shared<internal::RecordedCalls>(order)) {
   internal::Recorder recorder(*Calls);
   try {
     calls();
@@ -13,7 +13,7 @@ Recording::Recording(internal::FunctionRef<void()> calls)
     recorder.RestoreOutputs();
     throw;
   }
-  Calls->ListLocks();
+  Calls->Finish();
 }
 
 void Recording::Run() const {

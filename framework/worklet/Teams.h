@@ -23,6 +23,7 @@ void InvokeTeams(const Worklet& worklet, const Teams& teams, Access<Ts>... array
     auto call = internal::BeginCall<Worklet>(internal::NameOf(worklet), arrays...);
     call.AllowRecording([](const auto&... arguments) { InvokeTeams(arguments...); }, worklet, teams,
                         arrays...);
+    call.AllowJoining();
     call.RequireDisjoint(arrays...);
     internal::RequireValid(call, teams);
     if (teams.Count == 0) {

@@ -38,6 +38,8 @@ long StandInCountStalls();
 long StandInCountMultiprocessors(CUstream stream);
 /// The streams, events and graphs that exist.
 long StandInCountHandles();
+/// The most nodes that lay on one path through the graph that was launched last.
+long StandInGetGraphDepth();
 
 void StandInGetTraffic(standin::Traffic* traffic);
 }

@@ -1,4 +1,5 @@
-// Graphs, which run their nodes in the order of their capture.
+// Graphs. Of the nodes that are ready, they run the one that was captured last, so that a missing
+// edge gives a wrong result. The streams of one capture count as a single line.
 
 #include "Graphs.h"
 
@@ -6,12 +7,23 @@
 #include "Driver.h"
 
 #include <memory>
+#include <queue>
 #include <thread>
 #include <utility>
 
+#undef cuStreamUpdateCaptureDependencies
+
 // NOLINTBEGIN(readability-identifier-naming): cuda.h's names
+struct CUgraphNode_st {
+  std::function<void(CUstream)> Work;
+  std::size_t Number;
+  std::size_t Predecessors;
+  /// The most nodes on a path that ends here.
+  long Depth = 1;
+  std::vector<CUgraphNode> Successors{};
+};
 struct CUgraph_st {
-  std::vector<std::function<void(CUstream)>> Nodes;
+  std::vector<std::shared_ptr<CUgraphNode_st>> Nodes;
   std::vector<std::shared_ptr<void>> UserObjects;
 };
 struct CUgraphExec_st : CUgraph_st {};
@@ -29,6 +41,8 @@ struct Capture {
   CUstreamCaptureMode Mode;
   std::thread::id Thread = std::this_thread::get_id();
   std::shared_ptr<CUgraph_st> Graph = std::make_shared<CUgraph_st>();
+  /// The nodes that the next one follows.
+  std::vector<CUgraphNode> Last{};
 };
 
 struct State {
@@ -36,6 +50,7 @@ struct State {
   /// The events that were last recorded in a capture, which may have ended.
   std::map<CUevent, std::weak_ptr<Capture>> Events;
   cuuint64_t LastNumber = 0;
+  long LaunchedDepth = 0;
   /// As a real driver does, it keeps the graphs that a reset or a failed call leaves behind.
   std::map<CUgraph, std::shared_ptr<CUgraph_st>> Graphs;
 };
@@ -58,12 +73,41 @@ std::shared_ptr<Capture> FindCapture(CUstream stream) {
   return found != GetState().Streams.end() ? found->second : nullptr;
 }
 
+void RunNodes(const CUgraph_st& graph, CUstream stream) {
+  std::vector<std::size_t> awaited;
+  std::priority_queue<std::size_t> ready;
+  GetState().LaunchedDepth = 0;
+  for (const auto& node : graph.Nodes) {
+    GetState().LaunchedDepth = std::max(GetState().LaunchedDepth, node->Depth);
+    if (awaited.emplace_back(node->Predecessors) == 0) {
+      ready.push(node->Number);
+    }
+  }
+  while (!ready.empty()) {
+    const CUgraphNode_st& node = *graph.Nodes[ready.top()];
+    ready.pop();
+    node.Work(stream);
+    for (CUgraphNode later : node.Successors) {
+      if (--awaited[later->Number] == 0) {
+        ready.push(later->Number);
+      }
+    }
+  }
+}
+
 } // namespace
 
 bool AddToCapture(CUstream stream, std::function<void(CUstream)> work) {
   const auto capture = FindCapture(stream);
   if (capture) {
-    capture->Graph->Nodes.push_back(std::move(work));
+    auto& nodes = capture->Graph->Nodes;
+    const auto node = std::make_shared<CUgraphNode_st>(
+        CUgraphNode_st{std::move(work), nodes.size(), capture->Last.size()});
+    for (CUgraphNode earlier : std::exchange(capture->Last, {node.get()})) {
+      earlier->Successors.push_back(node.get());
+      node->Depth = std::max(node->Depth, earlier->Depth + 1);
+    }
+    nodes.push_back(node);
   }
   return capture != nullptr;
 }
@@ -151,7 +195,7 @@ CUresult cuStreamEndCapture(CUstream stream, CUgraph* graph) {
 
 CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* status,
                                    cuuint64_t* number, CUgraph* graph,
-                                   const CUgraphNode** /*dependencies*/, std::size_t* /*count*/) {
+                                   const CUgraphNode** dependencies, std::size_t* count) {
   STANDIN_ENTER()
   RequireStream(stream);
   const auto capture = FindCapture(stream);
@@ -160,6 +204,18 @@ CUresult cuStreamGetCaptureInfo_v2(CUstream stream, CUstreamCaptureStatus* statu
     *number = capture->Number;
     *graph = capture->Graph.get();
   }
+  if (capture && dependencies != nullptr) {
+    *dependencies = capture->Last.data();
+    *count = capture->Last.size();
+  }
+  return CUDA_SUCCESS;
+}
+
+/// Plays only `CU_STREAM_SET_CAPTURE_DEPENDENCIES`.
+CUresult cuStreamUpdateCaptureDependencies(CUstream stream, CUgraphNode* dependencies,
+                                           std::size_t count, unsigned /*flags*/) {
+  STANDIN_ENTER()
+  FindCapture(stream)->Last.assign(dependencies, dependencies + count);
   return CUDA_SUCCESS;
 }
 
@@ -181,9 +237,7 @@ CUresult cuGraphLaunch(CUgraphExec executable, CUstream stream) {
   LaunchSlowly(stream, [&] {
     // The nodes are not calls of their own, so none of them fails on request.
     const long callsUntilFailure = std::exchange(Driver::Get().CallsUntilFailure, -1);
-    for (const auto& node : executable->Nodes) {
-      node(stream);
-    }
+    RunNodes(*executable, stream);
     Driver::Get().CallsUntilFailure = callsUntilFailure;
   });
   return CUDA_SUCCESS;
@@ -214,6 +268,11 @@ CUresult cuGraphRetainUserObject(CUgraph graph, CUuserObject object, unsigned /*
   STANDIN_ENTER(-1)
   graph->UserObjects.push_back(std::unique_ptr<CUuserObject_st>(object)->Value);
   return CUDA_SUCCESS;
+}
+
+long StandInGetGraphDepth() {
+  const std::scoped_lock lock(Driver::Get().Mutex);
+  return GetState().LaunchedDepth;
 }
 
 long StandInCountHandles() {

@@ -77,6 +77,16 @@ private:
   Id Workers = 0;
 };
 
+/// An executor that has no threads, and takes its tasks from the last to the first.
+class OneAfterAnother final : public worklet::HostExecutor {
+public:
+  void Run(Id /*threads*/, Id count, const std::function<void(Id)>& task) override {
+    while (count > 0) {
+      task(--count);
+    }
+  }
+};
+
 inline void RegisterPool() {
   worklet::RegisterBackend(std::make_unique<PoolConfiguration>(), std::make_unique<Pool>());
 }

@@ -43,7 +43,7 @@ void UseGrids() {
   const auto value = BERTH_LAMBDA((Id i, Id j, auto from) { return from(i, j); });
   Expect("TransformReduce", worklet::TransformReduce(inner, 0, add, value, Read(in)) == 11);
   const Array<int> total;
-  worklet::Record([&] {
+  worklet::Record(worklet::Order::ByArrays, [&] {
     worklet::Copy(out, in, {{-1, -1}, {0, 1}});
     worklet::TransformReduceInto(total, all, 0, std::plus<>(), value, Read(out));
   }).Run();

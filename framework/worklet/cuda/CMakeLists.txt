@@ -10,6 +10,7 @@ target_sources(berth_worklet PRIVATE
   internal/runtime/Gpu.cpp
   internal/runtime/GpuWaits.cpp
   internal/runtime/Graph.cpp
+  internal/runtime/GraphCapture.cpp
   internal/runtime/Pool.cpp
   internal/runtime/Staging.cpp
   internal/runtime/Stream.cpp

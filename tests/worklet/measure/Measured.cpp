@@ -2,6 +2,7 @@
 
 #include <framework/cont/Initialize.h>
 #include <framework/worklet/Map.h>
+#include <framework/worklet/Recording.h>
 #include <framework/worklet/Tuner.h>
 
 #include <sys/wait.h>
@@ -56,6 +57,11 @@ int main(int argc, char** argv) {
       std::exit(0);
     }
     wait(nullptr);
+  } else if (words[0] == "record") {
+    worklet::Record(worklet::Order::ByArrays, [&] {
+      worklet::Map(Named<'a'>{0}, array, array);
+      worklet::Map(Named<'b'>{0}, array, array);
+    }).Run();
   } else if (words[0] == "pause") {
     std::cout << "ready" << std::endl; // NOLINT(performance-avoid-endl)
     pause();

@@ -34,6 +34,10 @@ TEST(Profile, IsSilentUnlessAskedForAndThenPrintsATable) {
   EXPECT_EQ(outcome.Out, "");
 }
 
+TEST(Profile, EachCallOfARecordingHasItsRowOnTheHost) {
+  EXPECT_TRUE(Fails(Profile("1", {"record", "0"}), 0, {"'a'", "'b'"}));
+}
+
 TEST(Profile, TheTraceHasASliceForEachCallInOrder) {
   const std::string path = WriteText(TemporaryPath("trace.json"), std::string(99999, 'x'));
   const auto start = std::chrono::steady_clock::now();

@@ -6,6 +6,7 @@
 //   BERTH_MODEL_SEED     each test starts at this seed; without the other variable it runs no more
 
 #include "Steps.h"
+#include "support/Pool.h"
 #include "support/StandIn.h"
 
 #include <framework/worklet/Expose.h>
@@ -178,6 +179,13 @@ TEST_P(Model, ThreadsShareQueuesPartsAndRecordings) {
   std::vector devices(15, GetParam());
   devices.emplace_back("serial");
   RunModel({devices}, RunBusyThreads, 4);
+}
+
+TEST(ModelOnOtherPools, OneMayRunItsTasksOneAfterAnother) {
+  IN_FRESH_PROCESS();
+  worklet::RegisterBackend(std::make_unique<support::PoolConfiguration>("line"),
+                           std::make_unique<support::OneAfterAnother>());
+  RunModel({{"line"}}, RunAnyType, 132);
 }
 
 #if BERTH_HAS_CUDA

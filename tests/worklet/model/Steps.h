@@ -54,32 +54,35 @@ bool CanRun(Needs need, const State<T>& state, const Machine& machine) {
   }
 }
 
-/// Makes one operation. With `onlyQueues`, it is one that neither waits nor looks at a result.
+/// The operations among which a step picks.
+enum class Among {
+  All,
+  Queued, ///< Those that neither wait nor look at a result.
+  Loops   ///< Those of them that a recording may join to one loop.
+};
+
 template <typename T>
-void RunOperation(State<T>& state, const Machine& machine, bool onlyQueues) {
+void RunOperation(State<T>& state, const Machine& machine, Among among) {
   static const std::array tables{ListArrayOperations<T>(), ListAlgorithms<T>(),
                                  ListFilterAlgorithms<T>(), ListGridAlgorithms<T>(),
                                  ListTeamAlgorithms<T>()};
-  static const std::set<std::string_view> queued{"Map",
-                                                 "Invoke",
-                                                 "InvokeTeams",
-                                                 "InclusiveScan",
-                                                 "ExclusiveScan",
-                                                 "Sort",
-                                                 "Fill",
-                                                 "SortByKey",
-                                                 "Copy",
-                                                 "Iota",
-                                                 "TransformReduceInto",
-                                                 "stall",
-                                                 "queue a copy",
-                                                 "Invoke on grids",
-                                                 "Copy between grids"};
+  static const std::set<std::string_view> loops{"Map",
+                                                "Fill",
+                                                "Copy",
+                                                "Iota",
+                                                "Invoke",
+                                                "InvokeTeams",
+                                                "Invoke on grids",
+                                                "Copy between grids",
+                                                "queue a copy"};
+  static const std::set<std::string_view> otherQueued{
+      "InclusiveScan", "ExclusiveScan", "Sort", "SortByKey", "TransformReduceInto", "stall"};
   for (;;) {
     const std::vector<Operation<T>>& table = tables[state.Random() % tables.size()];
     const Operation<T>& operation = table[state.Random() % table.size()];
     if (CanRun(operation.Need, state, machine) &&
-        (!onlyQueues || queued.contains(operation.Name))) {
+        (among == Among::All || loops.contains(operation.Name) ||
+         (among == Among::Queued && otherQueued.contains(operation.Name)))) {
       state.Steps += std::string("\n    ") + operation.Name;
       return operation.Run(state);
     }
@@ -89,10 +92,19 @@ void RunOperation(State<T>& state, const Machine& machine, bool onlyQueues) {
 /// Records `count` operations. The expected values are then those after one run.
 template <typename T>
 worklet::Recording RecordOperations(State<T>& state, const Machine& machine, Id count) {
-  state.Steps += "\n    record the next " + std::to_string(count);
-  return worklet::Record([&] {
-    while (count-- > 0) {
-      RunOperation(state, machine, true);
+  const bool isByArrays = state.Below(3) != 0;
+  const Among among = state.Below(2) == 0 ? Among::Loops : Among::Queued;
+  state.Steps +=
+      "\n    record the next " + std::to_string(count) + (isByArrays ? " by arrays" : "");
+  return worklet::Record(isByArrays ? worklet::Order::ByArrays : worklet::Order::AsRecorded, [&] {
+    while (count > 0) {
+      if (const Id inner = 1 + state.Below(count); inner < count && state.Below(8) == 0) {
+        RecordOperations(state, machine, inner).Run();
+        count -= inner;
+      } else {
+        RunOperation(state, machine, among);
+        --count;
+      }
     }
   });
 }
@@ -129,7 +141,8 @@ void RunRecording(State<T>& state, const Machine& machine) {
   const std::array saved{Array<T>(std::span<const T>(ToSpan(before[0]))),
                          Array<T>(std::span<const T>(ToSpan(before[1])))};
   const bool wasShared = std::exchange(state.IsShared, true);
-  const worklet::Recording recording = RecordOperations(state, machine, 1 + state.Below(8));
+  const worklet::Recording recording =
+      RecordOperations(state, machine, 1 + state.Below(state.Below(4) == 0 ? 32 : 8));
   state.IsShared = wasShared;
   Run(recording, state);
   while (state.Below(4) != 0) {
@@ -160,7 +173,8 @@ void RunOperations(State<T>& state, const Machine& machine) {
     RunRecording(state, machine);
   }
   for (Id left = 1 + state.Below(3); left > 0; --left) {
-    RunOperation(state, machine, state.Below(100) < state.QueuedPercent);
+    RunOperation(state, machine,
+                 state.Below(100) < state.QueuedPercent ? Among::Queued : Among::All);
     ++StepCount;
   }
 }

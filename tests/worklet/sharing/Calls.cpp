@@ -40,6 +40,13 @@ struct SlowAdder {
   }
 };
 
+struct Reverser {
+  int* To;
+  const int* Last;
+  int Amount;
+  BERTH_EXEC void operator()(Id index) const { To[index] = Last[-index] + Amount; }
+};
+
 struct CheckedAdder {
   BERTH_EXEC int operator()(int value, worklet::ErrorSink /*errors*/) const { return value + 1; }
 };
@@ -60,6 +67,10 @@ void Add(const Array<int>& output, const Array<int>& input, int amount) {
 
 void AddSlowly(const Array<int>& array, int amount, Id microseconds) {
   worklet::Invoke(SlowAdder{amount, microseconds}, array.GetSize(), ReadWrite(array));
+}
+
+void ReverseThroughPointers(int* to, const int* from, Id count, int amount) {
+  worklet::Invoke(Reverser{to, from + count - 1, amount}, count);
 }
 
 void AddChecked(const Array<int>& array) {

@@ -13,6 +13,8 @@ using framework::worklet::Array;
 void Add(const Array<int>& output, const Array<int>& input, int amount);
 /// An `Invoke`, in place. On a GPU, each index first spins for about that long.
 void AddSlowly(const Array<int>& array, int amount, Id microseconds = 0);
+/// An `Invoke` without arrays, which sets `to[i]` to `from[count - 1 - i] + amount`.
+void ReverseThroughPointers(int* to, const int* from, Id count, int amount);
 /// A `Map` whose worklet takes an `ErrorSink`.
 void AddChecked(const Array<int>& array);
 int Sum(const Array<int>& array);

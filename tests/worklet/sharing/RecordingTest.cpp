@@ -1,5 +1,7 @@
 #include "Sharing.h"
 
+#include <framework/worklet/Expose.h>
+
 #include <functional>
 
 namespace {
@@ -181,11 +183,78 @@ TEST_P(Recordings, AnInnerOneMayNotResizeWhatTheOuterOneUses) {
   EXPECT_EQ(array.ToVector(), std::vector({9, 10}));
 }
 
+TEST_P(Recordings, KeepTheOrderOfWorkletsThatMeetOnlyThroughPointers) {
+  constexpr Id size = 100'000;
+  const Array array(CountFrom(0, 2 * size));
+  {
+    const auto exposed = worklet::Expose(ReadWrite(array));
+    int* const data = exposed.GetData();
+    const Recording plain = Record([&] {
+      for (int round = 0; round < 5; ++round) {
+        ReverseThroughPointers(data + size, data, size, 1);
+        ReverseThroughPointers(data, data + size, size, 10);
+      }
+    });
+    plain.Run();
+    Record(Order::ByArrays, [&] { plain.Run(); }).Run();
+    worklet::Synchronize();
+  }
+  EXPECT_TRUE(array.Slice(0, size).ToVector() == CountFrom(110, size));
+}
+
+TEST_P(Recordings, ByArraysFollowShiftedSlicesAndOtherRecordings) {
+  constexpr Id size = 50'000;
+  const Array one(CountFrom(0, size + 1));
+  const Array<int> other(size + 1);
+  const Recording inner = Record(Order::ByArrays, [&] {
+    Add(other.Slice(0, size), one.Slice(0, size), 1);
+    Add(other.Slice(size, 1), one.Slice(size, 1), 1);
+    Add(one.Slice(0, size), other.Slice(1, size), -1); // Each element is now 1 more.
+    Add(one.Slice(size, 1), other.Slice(size, 1), 0);
+  });
+  const Recording twice = Record([&] {
+    inner.Run();
+    inner.Run();
+  });
+  Record(Order::ByArrays, [&] {
+    Add(one, one, 100);
+    twice.Run();
+    AddSlowly(one, 1000);
+    inner.Run();
+  }).Run();
+  twice.Run();
+  EXPECT_TRUE(one.ToVector() == CountFrom(1105, size + 1));
+}
+
+TEST_P(Recordings, IndependentAlgorithmsDoNotSpoilEachOthersScratchMemory) {
+  constexpr Id size = 300'000;
+  constexpr int chains = 20;
+  const Array<int> values(chains * size);
+  const Array<int> sums(chains * size);
+  const Array<int> totals(chains);
+  const Array<int> zeros(size);
+  const Recording step = Record(Order::ByArrays, [&] {
+    for (int chain = 0; chain < chains; ++chain) {
+      const Array<int> own = values.Slice(chain * size, size);
+      Add(own, zeros, chain + 1);
+      SumInto(totals.Slice(chain, 1), own);
+      RunningSums(sums.Slice(chain * size, size), own);
+    }
+  });
+  for (int round = 0; round < 3; ++round) {
+    step.Run();
+    for (int chain = 0; chain < chains; ++chain) {
+      EXPECT_EQ(totals.ReadHost()[chain], (chain + 1) * size);
+      EXPECT_EQ(sums.ReadHost()[(chain + 1) * size - 1], (chain + 1) * size);
+    }
+  }
+}
+
 TEST_P(Recordings, MayNestDeeperThanTheStack) {
   const Array<int> array{0};
   Recording step = Record([&] { AddSlowly(array, 1); });
   for (int depth = 1; depth <= 200'000; ++depth) {
-    step = Record([&] {
+    step = Record(depth % 3 == 0 ? Order::ByArrays : Order::AsRecorded, [&] {
       step.Run();
       if (depth % 50'000 == 0) {
         Add(array, array, 10);

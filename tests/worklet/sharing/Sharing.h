@@ -14,6 +14,7 @@ namespace support {
 
 namespace worklet = framework::worklet;
 using namespace sharing;
+using worklet::Order;
 using worklet::Queue;
 using worklet::Record;
 using worklet::Recording;

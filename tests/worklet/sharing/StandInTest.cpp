@@ -13,6 +13,13 @@ namespace {
 using namespace support;
 namespace internal = worklet::internal;
 
+void AddOne(internal::Call& call, void* data, Id count) {
+  std::ignore = worklet::cuda::internal::KernelLauncher(call).Enqueue([&](CUstream stream) {
+    DRIVER(StandInAddOne)(stream, static_cast<int*>(data), static_cast<std::size_t>(count));
+    return 0;
+  });
+}
+
 /// A call as an algorithm would make it, with scratch memory and a kernel that the stand-in plays.
 void Increment(const Array<int>& array) {
   internal::Call call("Increment", internal::Code::None, {internal::ToUse(ReadWrite(array))});
@@ -22,22 +29,25 @@ void Increment(const Array<int>& array) {
     return;
   }
   const worklet::cuda::internal::KernelLauncher launcher(call);
-  const auto addOne = [&](void* data, Id count) {
-    std::ignore = launcher.Enqueue([&](CUstream stream) {
-      DRIVER(StandInAddOne)(stream, static_cast<int*>(data), static_cast<std::size_t>(count));
-      return 0;
-    });
-  };
   if (call.IsCapturedByUser()) { // The stand-in's graphs cannot allocate.
-    addOne(view.GetData(), view.GetSize());
+    AddOne(call, view.GetData(), view.GetSize());
     return;
   }
   const Id bytes = view.GetSize() * Id{sizeof(int)};
   const worklet::cuda::internal::Scratch scratch(launcher, bytes);
   launcher.Copy(scratch.Get(), view.GetData(), bytes);
-  addOne(scratch.Get(), view.GetSize());
-  addOne(static_cast<int*>(launcher.GetWorkspace()) + 1, 1);
+  AddOne(call, scratch.Get(), view.GetSize());
+  AddOne(call, static_cast<int*>(launcher.GetWorkspace()) + 1, 1);
   launcher.Copy(view.GetData(), scratch.Get(), bytes);
+}
+
+void IncrementInPlace(const Array<int>& array) {
+  internal::Call call("Increment", internal::Code::None, {internal::ToUse(ReadWrite(array))});
+  call.AllowRecording(&IncrementInPlace, array);
+  const worklet::View<int> view = call.Open(ReadWrite(array));
+  if (!call.SkipsWork()) {
+    AddOne(call, view.GetData(), view.GetSize());
+  }
 }
 
 void StartLongKernel() {
@@ -67,6 +77,24 @@ void Launch(const std::shared_ptr<CUgraphExec_st>& graph, CUstream stream) {
   IN_FRESH_PROCESS(StandIn());                                                                     \
   AllowGpusWithoutKernels();                                                                       \
   cont::SetDevice("cuda:0")
+
+TEST(StandInRecordings, ByArraysTheGraphBranchesExceptForScratchMemory) {
+  ON_STAND_IN();
+  const Array array(Ramp(40));
+  const auto findDepth = [&](Order order, void (*increment)(const Array<int>&)) {
+    Record(order, [&] {
+      for (Id call = 0; call < 24; ++call) {
+        increment(array.Slice(call / 6 * 10, 10));
+      }
+      increment(array);
+    }).Run();
+    return DRIVER(StandInGetGraphDepth)();
+  };
+  EXPECT_EQ(findDepth(Order::AsRecorded, IncrementInPlace), 25);
+  EXPECT_EQ(findDepth(Order::ByArrays, IncrementInPlace), 7);
+  EXPECT_EQ(findDepth(Order::ByArrays, Increment), 100);
+  EXPECT_EQ(array.ToVector(), Ramp(40, 21));
+}
 
 TEST(StandInQueues, OneIsNotHeldUpByAnotherUnlessItIsToldToWait) {
   ON_STAND_IN();

@@ -1,6 +1,7 @@
 #include <framework/worklet/internal/array/ArrayAccess.h>
 
 #include <framework/cont/Error.h>
+#include <framework/worklet/host/internal/schedule/Crew.h>
 #include <framework/worklet/host/internal/schedule/Task.h>
 #include <framework/worklet/internal/array/Buffer.h>
 
@@ -164,6 +165,7 @@ void ArrayAccess::WaitForTurn() {
   };
   AccessLock::Conflicts conflicts = findConflicts();
   if (conflicts.HasRunningCall || conflicts.HasEarlierWaiter) {
+    host::internal::BreakUpCrew();
     AllMutexes mutexes{*this};
     LockWaiter waiter;
     const auto setWaiter = [&](LockWaiter* own) {

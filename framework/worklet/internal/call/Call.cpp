@@ -37,7 +37,7 @@ auto Call::FindPurpose() noexcept -> Purpose {
   if (ThreadRecorder != nullptr) {
     return Purpose::Record;
   }
-  return RecordedCalls::Capture::Current != nullptr ? Purpose::RecordingGraph : Purpose::Run;
+  return Replay::Current != nullptr ? Purpose::Replay : Purpose::Run;
 }
 
 Call::DeviceBinding::DeviceBinding(DeviceExecutor* executor, cont::Device device, const char* name)
@@ -62,8 +62,9 @@ Call::Call(const char* name, Code code, std::span<const ArrayUse> arrays)
   }
   if (Mode == Purpose::Record) {
     ThreadRecorder->BeginCall(name, Device, arrays);
-  } else if (Mode == Purpose::RecordingGraph) {
-    Binding.Queue = &RecordedCalls::Capture::Current->Queue;
+  } else if (Mode == Purpose::Replay) {
+    Binding.Queue =
+        Replay::Current->Graph != nullptr ? &Replay::Current->Graph->GetQueue() : nullptr;
   } else if (Binding.SetupQueue != nullptr) {
     Mode = Purpose::UserGraph;
   }
@@ -94,8 +95,8 @@ void* Call::OpenForLater(ArrayUse use, bool keepsElements, Id bytes) {
     ThreadRecorder->Open(use, keepsElements, bytes);
     return nullptr;
   }
-  if (Mode == Purpose::RecordingGraph) {
-    return RecordedCalls::Capture::Current->FindAddress(*use.Array);
+  if (Mode == Purpose::Replay) {
+    return Replay::Current->FindAddress(*use.Array);
   }
   // An output keeps its elements, since the user's graph may never be launched.
   return bytes == use.Array->GetBytes() ? Arrays.Fetch(use) : Arrays.Overwrite(*use.Array, bytes);
@@ -109,13 +110,20 @@ void Call::SetStep(std::function<void()> step) noexcept {
   ThreadRecorder->SetStep(std::move(step));
 }
 
+void Call::NoteSingleLoop(Id elements) noexcept {
+  ThreadRecorder->NoteSingleLoop(elements);
+}
+
 const Region& Call::KeepArray(const Region& array) {
   return ThreadRecorder->Keep(array);
 }
 
 host::internal::Loop Call::StartOnHost() {
   Start();
-  return {cont::internal::GetSlot(Device), Backend->Host};
+  const host::internal::Loop loop(cont::internal::GetSlot(Device), Backend->Host);
+  // A call that the worklet makes is no part of the replay.
+  return Mode == Purpose::Replay ? loop.JoinedTo(*std::exchange(Replay::Current, nullptr)->Loops)
+                                 : loop;
 }
 
 } // namespace framework::worklet::internal

@@ -53,6 +53,13 @@ public:
       }
     }
   }
+  /// Declares that the call is one loop on the host, which a recording may join to others. If each
+  /// index uses only its own element of every array, `elements` is their number.
+  void AllowJoining(Id elements = 0) const noexcept {
+    if (Mode == Purpose::Record) [[unlikely]] {
+      NoteSingleLoop(elements);
+    }
+  }
   /// Makes the recording that this dry run is part of repeat its calls one by one, with no graph.
   static void ForgoGraph() noexcept;
   /// Declares that the call never waits, so that it may be part of the user's own graph.
@@ -121,9 +128,9 @@ public:
 private:
   enum class Purpose {
     Run,
-    Record,         ///< A dry run inside `Record`.
-    RecordingGraph, ///< A step of a recording whose graph is being built. That holds the arrays.
-    UserGraph       ///< The user is capturing the queue.
+    Record,   ///< A dry run inside `Record`.
+    Replay,   ///< A step of a recording that holds the arrays, to build a graph or to join loops.
+    UserGraph ///< The user is capturing the queue.
   };
 
   /// Binds the thread to a device with queues, for as long as it lives.
@@ -138,6 +145,7 @@ private:
   void RequireNoOverlap(std::initializer_list<ArrayUse> arrays) const;
   [[nodiscard]] void* OpenForLater(ArrayUse use, bool keepsElements, Id bytes);
   static void SetStep(std::function<void()> step) noexcept;
+  static void NoteSingleLoop(Id elements) noexcept;
   [[nodiscard]] static const Region& KeepArray(const Region& array);
 
   template <typename Function, typename... Arguments>

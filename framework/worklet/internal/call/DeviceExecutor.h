@@ -6,6 +6,21 @@
 
 namespace framework::worklet::internal {
 
+struct Dependencies;
+
+/// A graph while its work is being captured.
+class GraphBuilder : framework::internal::NonCopyable {
+public:
+  virtual ~GraphBuilder() = default;
+
+  /// Work that is put on this queue follows all that came before it.
+  [[nodiscard]] virtual DeviceQueue& GetQueue() noexcept = 0;
+  /// Calls `add(n)` for each of `calls`, and lets the work that it queues follow only what that
+  /// call must. `add` does not call this function.
+  virtual void AddBranches(std::span<const Dependencies> calls,
+                           FunctionRef<void(std::size_t)> add) = 0;
+};
+
 /// Work that was captured once, and can be queued any number of times.
 class DeviceGraph : framework::internal::NonCopyable {
 public:
@@ -38,10 +53,10 @@ public:
 
   [[nodiscard]] virtual std::shared_ptr<DeviceQueue> CreateQueue(cont::Device device,
                                                                  bool isHighPriority) = 0;
-  /// During a call on `queue`, turns what `work` puts on the queue that it is given into a graph.
+  /// During a call on `queue`, turns what `work` gives to the builder into a graph.
   /// It may call `work` several times.
   [[nodiscard]] virtual std::unique_ptr<DeviceGraph>
-  Capture(DeviceQueue& queue, FunctionRef<void(DeviceQueue&)> work) = 0;
+  Capture(DeviceQueue& queue, FunctionRef<void(GraphBuilder&)> work) = 0;
 
   /// Waits for all work on every device that has been used.
   virtual void Synchronize() = 0;

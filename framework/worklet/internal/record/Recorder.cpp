@@ -30,7 +30,13 @@ void Recorder::BeginCall(const char* name, cont::Device device, std::span<const 
 
 void Recorder::SetStep(std::function<void()> step) noexcept {
   if (Depth == 1) {
-    Current.Repeat = std::move(step);
+    Current.Repeat.Own = std::move(step);
+  }
+}
+
+void Recorder::NoteSingleLoop(Id elements) noexcept {
+  if (Depth == 1) {
+    Current.Repeat.LoopElements = elements;
   }
 }
 
@@ -50,7 +56,7 @@ void Recorder::Open(ArrayUse use, bool keepsElements, Id bytes) {
     const ArrayAccess access({use});
     Resized.push_back({array, array.GetBuffer().Reset(bytes)});
   }
-  Current.Uses.push_back({array, use.Writes, keepsElements});
+  Current.Repeat.Uses.push_back({array, use.Writes, keepsElements});
 }
 
 void Recorder::EndCall() noexcept {
@@ -58,20 +64,27 @@ void Recorder::EndCall() noexcept {
     return;
   }
   Pending call = std::exchange(Current, {});
-  if (!call.Repeat || std::uncaught_exceptions() > call.Exceptions) {
+  if (!call.Repeat.Own || std::uncaught_exceptions() > call.Exceptions) {
     return;
   }
-  Target.Steps.push_back({std::move(call.Repeat)});
   for (const Region& array : call.Arrays) {
     Target.Sizes.try_emplace(
         &array.GetBuffer(),
         RecordedCalls::FixedSize{array, array.GetBuffer().GetBytes(), call.Name});
   }
   // An output may also be an input, and its elements are then needed.
-  std::ranges::partition(call.Uses, &RecordedCalls::Use::KeepsElements);
-  for (const RecordedCalls::Use& use : call.Uses) {
-    Target.AddUse(use);
+  std::ranges::partition(call.Repeat.Uses, &ArraySet::Use::KeepsElements);
+  AddStep(std::move(call.Repeat));
+}
+
+void Recorder::AddStep(Step step) {
+  for (const ArraySet::Use& use : step.Uses) {
+    Target.Arrays.Add(use);
   }
+  if (Target.Ordering != Order::ByArrays) {
+    step.Uses = std::vector<ArraySet::Use>();
+  }
+  Target.Steps.push_back(std::move(step));
 }
 
 void Recorder::RestoreOutputs() {
@@ -86,12 +99,13 @@ void Recorder::Append(const std::shared_ptr<RecordedCalls>& calls) {
   BeginCall("Recording::Run", cont::CurrentDevice(), {});
   EndCall();
   calls->RequireSizes();
-  Target.Steps.push_back({nullptr, calls});
   Target.ForgoesGraph |= calls->ForgoesGraph;
   Target.Sizes.insert(calls->Sizes.begin(), calls->Sizes.end());
-  for (const auto& [key, use] : calls->Uses) {
-    Target.AddUse(use);
+  Step step{nullptr, calls};
+  for (const auto& [key, use] : calls->Arrays.GetUses()) {
+    step.Uses.push_back(use);
   }
+  AddStep(std::move(step));
 }
 
 } // namespace framework::worklet::internal

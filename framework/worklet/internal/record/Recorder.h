@@ -20,6 +20,7 @@ public:
   /// Returns a handle to the array that lives as long as the recording.
   [[nodiscard]] const Region& Keep(const Region& array) { return Target.Kept.emplace_back(array); }
   void SetStep(std::function<void()> step) noexcept;
+  void NoteSingleLoop(Id elements) noexcept;
   void ForgoGraph() noexcept { Target.ForgoesGraph = true; }
   /// Notes a use, and gives an output its size of `bytes`.
   void Open(ArrayUse use, bool keepsElements, Id bytes);
@@ -36,15 +37,16 @@ private:
   struct Pending {
     const char* Name = nullptr;
     int Exceptions = 0;
-    std::function<void()> Repeat{};
+    Step Repeat{};
     std::vector<Region> Arrays{};
-    std::vector<RecordedCalls::Use> Uses{};
   };
 
   struct Replaced {
     Region Array;
     Buffer::Removed Old;
   };
+
+  void AddStep(Step step);
 
   RecordedCalls& Target;
   cont::Device Device;

@@ -18,6 +18,7 @@ void BindFunctions(Driver& driver, void* library) {
   driver.GetUuid.Bind(dlsym(library, "cuDeviceGetUuid_v2"));
   driver.GetParentUuid.Bind(dlsym(library, "cuDeviceGetUuid"));
   driver.GetCaptureInfo.Bind(dlsym(library, "cuStreamGetCaptureInfo_v2"));
+  driver.UpdateCaptureDependencies.Bind(dlsym(library, "cuStreamUpdateCaptureDependencies"));
 }
 
 Driver Load() {

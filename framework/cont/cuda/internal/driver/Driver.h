@@ -125,6 +125,8 @@ struct Driver {
   DriverFunction<CUresult(CUstream, CUstreamCaptureStatus*, cuuint64_t*, CUgraph*,
                           const CUgraphNode**, std::size_t*)>
       GetCaptureInfo;
+  /// The version of `cuStreamUpdateCaptureDependencies` that CUDA 12 and 13 both have.
+  DriverFunction<CUresult(CUstream, CUgraphNode*, std::size_t, unsigned)> UpdateCaptureDependencies;
 
   /// The file that was loaded; empty if none could be.
   std::string Path;

@@ -1,7 +1,7 @@
 #include <framework/worklet/cuda/internal/launch/KernelLauncher.h>
 
 #include <framework/support/Text.h>
-#include <framework/worklet/cuda/internal/runtime/Graph.h>
+#include <framework/worklet/cuda/internal/runtime/GraphCapture.h>
 #include <framework/worklet/cuda/internal/runtime/Pool.h>
 #include <framework/worklet/cuda/internal/runtime/Staging.h>
 #include <framework/worklet/cuda/internal/runtime/Workspaces.h>
@@ -33,7 +33,7 @@ void* KernelLauncher::GetWorkspace() const {
     return GetStream().GetWorkspace();
   }
   if (!Owner.IsCapturedByUser()) {
-    return Graph::FindBeingBuilt()->GetWorkspace();
+    return GraphCapture::FindCurrent()->GetWorkspace();
   }
   // The user's graph keeps this memory alive.
   Stream& setup = GetStream().GetGpu().GetSetupStream();
@@ -83,7 +83,7 @@ Scratch::Scratch(const KernelLauncher& launcher, Id bytes)
       Bytes(std::max<Id>(bytes, 1)),
       IsInUserGraph(launcher.GetCall().IsCapturedByUser()) {
   Pool& pool = Queue.GetGpu().GetPool();
-  if (Graph* const graph = Graph::FindBeingBuilt()) {
+  if (GraphCapture* const graph = GraphCapture::FindCurrent()) {
     Data = graph->PushScratch(Bytes);
   } else {
     Data = IsInUserGraph ? pool.AllocateInGraph(Bytes, Queue) : pool.Allocate(Bytes, Queue);
@@ -91,7 +91,7 @@ Scratch::Scratch(const KernelLauncher& launcher, Id bytes)
 }
 
 Scratch::~Scratch() {
-  if (Graph* const graph = Graph::FindBeingBuilt()) {
+  if (GraphCapture* const graph = GraphCapture::FindCurrent()) {
     graph->PopScratch(Bytes);
   } else if (IsInUserGraph) {
     Pool::FreeInGraph(Data, Queue);

@@ -50,7 +50,8 @@ std::shared_ptr<DeviceQueue> CudaExecutor::CreateQueue(cont::Device device, bool
 }
 
 std::unique_ptr<worklet::internal::DeviceGraph>
-CudaExecutor::Capture(DeviceQueue& queue, worklet::internal::FunctionRef<void(DeviceQueue&)> work) {
+CudaExecutor::Capture(DeviceQueue& queue,
+                      worklet::internal::FunctionRef<void(worklet::internal::GraphBuilder&)> work) {
   return std::make_unique<Graph>(AsStream(queue), work);
 }
 

@@ -13,7 +13,7 @@ public:
   CreateQueue(cont::Device device, bool isHighPriority) override;
   [[nodiscard]] std::unique_ptr<worklet::internal::DeviceGraph>
   Capture(worklet::internal::DeviceQueue& queue,
-          worklet::internal::FunctionRef<void(worklet::internal::DeviceQueue&)> work) override;
+          worklet::internal::FunctionRef<void(worklet::internal::GraphBuilder&)> work) override;
   void Synchronize() override;
   void Trim() override;
 };

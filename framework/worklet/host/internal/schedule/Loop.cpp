@@ -1,6 +1,8 @@
 #include <framework/worklet/host/internal/schedule/Loop.h>
 
 #include <framework/worklet/HostExecutor.h>
+#include <framework/worklet/host/internal/schedule/Crew.h>
+#include <framework/worklet/host/internal/schedule/JoinedLoops.h>
 #include <framework/worklet/host/internal/schedule/Shares.h>
 #include <framework/worklet/internal/common/Executors.h>
 
@@ -79,20 +81,24 @@ Loop Loop::ForCopies() {
   return loop;
 }
 
+HostExecutor& Loop::GetExecutor() const noexcept {
+  return ThreadTask.Crew != nullptr ? *ThreadTask.Crew : *Executor;
+}
+
 Id Loop::GetThreads() const {
   // A nested loop stays on its thread: a pool whose threads all wait for it would deadlock.
   if (Executor == nullptr || MaxThreads <= 1 || ThreadTask.IsInsideExecutor ||
       HasLostThreadsToFork()) {
     return 1;
   }
-  const Id threads = Executor->CountThreads(cont::internal::CountThreads(*Pool, Scope.Threads));
+  const Id threads = GetExecutor().CountThreads(cont::internal::CountThreads(*Pool, Scope.Threads));
   return std::clamp<Id>(threads, 1, MaxThreads);
 }
 
 void Loop::Run(Id count, Body body) const {
   const Runner run(Scope, count, 1, body);
   if (const Id threads = count > 1 ? GetThreads() : 1; threads > 1) {
-    RunWithStealing(*Executor, threads, run, 0, WakeUpNanoseconds);
+    RunWithStealing(GetExecutor(), threads, run, 0, WakeUpNanoseconds);
   } else {
     run(0, count);
   }
@@ -101,12 +107,18 @@ void Loop::Run(Id count, Body body) const {
 void Loop::Run(Id count, CostEstimate& estimate, Body body, Id grainSize) const {
   const Runner run(Scope, count, grainSize, body);
   const Id grains = run.GetGrains();
+  if (Joined != nullptr) [[unlikely]] {
+    Joined->Add(run);
+    return;
+  }
   if (Executor == nullptr || grains == 0) {
     run(0, grains);
     return;
   }
   const auto bits = static_cast<std::size_t>(std::bit_width(static_cast<std::uint64_t>(count)));
-  CostEstimate::SizeClass& size = estimate.Sizes[bits % estimate.Sizes.size()];
+  // Threads cost far less in a region, so a loop has a schedule of its own there.
+  const std::size_t place = bits + (ThreadTask.Crew != nullptr ? estimate.Sizes.size() / 2 : 0);
+  CostEstimate::SizeClass& size = estimate.Sizes[place % estimate.Sizes.size()];
   if (size.Executor != Executor || size.Count >> (bits - 1) != 1) [[unlikely]] {
     size.Executor = Executor;
     size.Count = count;
@@ -136,12 +148,12 @@ void Loop::RunTimed(const Runner& run, Id done, CostEstimate& estimate,
   if (threads == 1) {
     run(done, grains);
   } else if (chosen == Schedule::FixedShares) {
-    RunFixedShares(*Executor, threads, run);
+    RunFixedShares(GetExecutor(), threads, run);
   } else if (chosen == Schedule::Stealing) {
-    work = RunWithStealing(*Executor, threads, run, done, perGrain);
+    work = RunWithStealing(GetExecutor(), threads, run, done, perGrain);
   } else if (done = RunWhileQuick(run, done, perGrain); done < grains) {
     work = measure();
-    work += RunWithStealing(*Executor, threads, run, done, perGrain);
+    work += RunWithStealing(GetExecutor(), threads, run, done, perGrain);
     used = Schedule::Stealing;
   }
   const float taken = measure();
@@ -155,6 +167,25 @@ void Loop::RunTimed(const Runner& run, Id done, CostEstimate& estimate,
   } else { // What was a surprise may recur, so the new schedule stays for a while.
     size.Chooser.Restart(used, 30 * work);
   }
+}
+
+Id Loop::RunInOneRegion(worklet::internal::FunctionRef<bool()> runNext) const {
+  Id loops = 0;
+  bool hasMore = true;
+  const auto runAndCount = [&] {
+    const Id before = CountParallelLoops();
+    hasMore = runNext();
+    loops += CountParallelLoops() - before;
+    return hasMore;
+  };
+  const Id threads = GetThreads();
+  // If a crew breaks up early, this thread makes the next call by itself.
+  do {
+    if (threads > 1) {
+      RunWithCrew(*Executor, threads, Scope, runAndCount);
+    }
+  } while (hasMore && runAndCount());
+  return loops;
 }
 
 } // namespace framework::worklet::host::internal

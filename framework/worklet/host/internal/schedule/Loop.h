@@ -12,6 +12,7 @@ class HostExecutor;
 
 namespace framework::worklet::host::internal {
 
+class JoinedLoops;
 class Runner;
 
 /// Handles the indices from its first argument up to, but not including, its second.
@@ -35,6 +36,14 @@ public:
     return limited;
   }
 
+  /// This loop as one of several that run together.
+  [[nodiscard]] Loop JoinedTo(JoinedLoops& loops) const noexcept {
+    Loop joined = *this;
+    joined.Joined = &loops;
+    return joined;
+  }
+
+  [[nodiscard]] bool IsJoined() const noexcept { return Joined != nullptr; }
   [[nodiscard]] Id GetThreads() const;
 
   /// Covers each index from 0 to `count` once, on all threads.
@@ -44,9 +53,15 @@ public:
   /// loops of this size. Pieces start at multiples of `grainSize`.
   void Run(Id count, CostEstimate& estimate, Body body, Id grainSize = 1) const;
 
+  /// Calls `runNext` until it returns false, in one parallel region whose threads run all of its
+  /// loops. If it throws before it has run a loop, it may be called again. Returns the number of
+  /// loops that used threads.
+  [[nodiscard]] Id RunInOneRegion(worklet::internal::FunctionRef<bool()> runNext) const;
+
 private:
   Loop() = default;
 
+  [[nodiscard]] HostExecutor& GetExecutor() const noexcept;
   void RunTimed(const Runner& run, Id done, CostEstimate& estimate,
                 CostEstimate::SizeClass& size) const;
 
@@ -55,6 +70,7 @@ private:
   const cont::internal::DeviceSlot* Pool = nullptr;
   HostExecutor* Executor = nullptr;
   Id MaxThreads = INT64_MAX;
+  JoinedLoops* Joined = nullptr;
 };
 
 } // namespace framework::worklet::host::internal

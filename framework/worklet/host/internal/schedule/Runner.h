@@ -15,7 +15,9 @@ public:
   struct Membership {
     explicit Membership(const Runner& runner)
         : Device(runner.Scope),
-          Own(ThreadTask, {runner.Stop, true, ThreadTask.IsInsideExecutor, ThreadTask.Awaited}) {}
+          Own(ThreadTask,
+              {runner.Stop, true, ThreadTask.IsInsideExecutor || ThreadTask.Crew != nullptr,
+               ThreadTask.Awaited}) {}
 
     cont::internal::AdoptedScope Device;
     framework::internal::ScopedValue<Task> Own;

@@ -22,6 +22,7 @@ using worklet::internal::QueueScope;
 
 std::atomic<bool> HasUsedPool = false;
 std::atomic<bool> IsForkedChild = false;
+constinit thread_local Id ParallelLoops = 0;
 
 [[gnu::constructor]] void WatchFork() {
   pthread_atfork(nullptr, nullptr, [] { IsForkedChild = HasUsedPool.load(); });
@@ -78,6 +79,7 @@ void RunTasks(HostExecutor& executor, Id threads, Id tasks, const Work& work) {
   if (!HasUsedPool.load(std::memory_order_relaxed)) {
     HasUsedPool = true;
   }
+  ++ParallelLoops;
   // Each cache line that a worker reads is a miss, so all that it needs lies together.
   struct Shared {
     alignas(128) Work Task;
@@ -156,6 +158,10 @@ float RunWithStealing(HostExecutor& executor, Id threads, const Runner& runner, 
     busy += share.Busy;
   }
   return busy.count();
+}
+
+Id CountParallelLoops() noexcept {
+  return ParallelLoops;
 }
 
 bool HasLostThreadsToFork() noexcept {

@@ -13,6 +13,9 @@ void RunFixedShares(HostExecutor& executor, Id threads, const Runner& runner);
 float RunWithStealing(HostExecutor& executor, Id threads, const Runner& runner, Id first,
                       float nanosecondsPerGrain);
 
+/// The number of loops that this thread has given to an executor so far.
+Id CountParallelLoops() noexcept;
+
 /// Whether this process was forked from one that had used a pool. The pool's threads are then gone.
 bool HasLostThreadsToFork() noexcept;
 

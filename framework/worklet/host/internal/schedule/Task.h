@@ -5,6 +5,10 @@
 
 #include <stop_token>
 
+namespace framework::worklet {
+class HostExecutor;
+}
+
 namespace framework::worklet::host::internal {
 
 /// What a thread knows about the call that it is working for.
@@ -17,6 +21,8 @@ struct Task {
   bool IsInsideExecutor;
   /// The device of the call for which the thread is inside `HostExecutor::Run`, or null.
   const cont::internal::DeviceSlot* Awaited;
+  /// Set while the thread makes the calls of a parallel region, whose threads then run its loops.
+  HostExecutor* Crew = nullptr;
 };
 
 // This is __thread, because every read of an extern thread_local calls its initialiser.

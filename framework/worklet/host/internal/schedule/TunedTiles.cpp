@@ -89,7 +89,8 @@ void RunInTunedTiles(const Loop& loop, worklet::internal::TuningSite& site, cons
                                           .Queue = nullptr,
                                           .Units = loop.GetThreads(),
                                           .Size = range,
-                                          .MayLearn = !ThreadTask.IsInsideWorklet};
+                                          .MayLearn =
+                                              !ThreadTask.IsInsideWorklet && !loop.IsJoined()};
   RunTuned(site, call, [&](Id3 sizeClass) { return ListTiles(sizeClass, axes, maySwapAxes); }, run);
 }
 
