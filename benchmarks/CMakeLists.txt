@@ -49,7 +49,7 @@ berth_add_worklets(berth-bench ${BERTH_WORKLET_MODE} SOURCES
 target_sources(berth-bench PRIVATE
   cases/Alternate.cpp cases/Planning.cpp cases/Scope.cpp cases/Allocations.cpp cases/Volume.cpp)
 
-berth_add_worklets(berth-bench ${BERTH_WORKLET_MODE} SOURCES cases/Teams.cpp cases/Solver.cpp)
+berth_add_worklets(berth-bench ${BERTH_WORKLET_MODE} SOURCES cases/Teams.cpp cases/Solver.cpp cases/Recordings.cpp)
 berth_add_worklets(berth-bench ${BERTH_WORKLET_MODE} SOURCES cases/Tuning.cpp cases/Growth.cpp cases/Grids.cpp)
 berth_add_worklets(berth-bench HOST_ONLY SOURCES cases/HostSort.cpp)
 if(BERTH_HAS_KERNELS)

@@ -1,92 +1,16 @@
-// Recordings beside CUDA graphs, queues beside streams, and a part of a GPU beside a busy rest.
+// Queues beside streams, and a part of a GPU beside a busy rest.
 
-#include "Arrays.h"
-#include "Gpu.h"
-#include "Solver.h"
+#include "AddOne.h"
 
 #include <framework/cont/Split.h>
 #include <framework/worklet/Map.h>
 #include <framework/worklet/Queue.h>
-#include <framework/worklet/Recording.h>
 
 #include <array>
 #include <deque>
 
 namespace benchmarks {
 namespace {
-
-struct AddOne {
-  BERTH_EXEC float operator()(float value) const { return value + 1; }
-};
-
-template <typename Work>
-__global__ void MapByHand(Work work, float* out, const float* in) {
-  const unsigned index = blockIdx.x * BlockThreads + threadIdx.x;
-  out[index] = work(in[index]);
-}
-
-template <typename Work>
-void LaunchByHand(Work work, Id count, float* out, const float* in, cudaStream_t stream) {
-  MapByHand<<<static_cast<unsigned>(count / BlockThreads), BlockThreads, 0, stream>>>(work, out,
-                                                                                      in);
-}
-
-Check CheckAdded(float added, const Array<float>& out, const Array<float>& in) {
-  return CheckEach(
-      [=](Id at, const float* found, const float* given) { return found[at] == given[at] + added; },
-      out, in);
-}
-
-/// A contender that launches a graph of what `queueWork` puts on a stream, and waits at the end.
-Contender FromGraph(const std::string& name, const std::function<void(cudaStream_t)>& queueWork) {
-  const auto stream = CreateStream();
-  cudaGraph_t graph = nullptr;
-  Require(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeRelaxed));
-  queueWork(stream.get());
-  Require(cudaStreamEndCapture(stream.get(), &graph));
-  cudaGraphExec_t made = nullptr;
-  Require(cudaGraphInstantiateWithFlags(&made, graph, 0));
-  Require(cudaGraphDestroy(graph));
-  const std::shared_ptr<CUgraphExec_st> executable(made, &cudaGraphExecDestroy);
-  // The copy of `queueWork` keeps its memory alive.
-  return Timed(
-      name,
-      [executable, stream, queueWork] { Require(cudaGraphLaunch(executable.get(), stream.get())); },
-      &WaitForGpu);
-}
-
-Contender FromRecording(const std::function<void()>& calls) {
-  return Timed("Berth", [recording = Record(calls)] { recording.Run(); }, &Synchronize);
-}
-
-Trial PrepareStep(Size /*size*/) {
-  constexpr Id count = 4096;
-  constexpr int kernels = 20;
-  const auto in = GetInput<float>(count);
-  const Array<float> out(count);
-  const auto calls = [=] {
-    for (int kernel = 0; kernel < kernels; ++kernel) {
-      Map(AddOne(), out, kernel == 0 ? in : out);
-    }
-  };
-  const auto byHand = [from = LocateInput(in), to = LocateOutput(out)](cudaStream_t stream) {
-    for (int kernel = 0; kernel < kernels; ++kernel) {
-      LaunchByHand(AddOne(), count, to, kernel == 0 ? from : to, stream);
-    }
-  };
-  return {{FromRecording(calls), FromGraph("a graph by hand", byHand),
-           Timed("Berth, not recorded", calls, &Synchronize)},
-          CheckAdded(kernels, out, in)};
-}
-
-Trial PrepareRecordedSolver(Size size) {
-  const SolverTrial solver = PrepareSolver(GetSmallSolverSide(size));
-  Trial trial{{FromRecording(solver.Solve)}, solver.Result};
-  for (const SolverTrial::GpuPeer& peer : solver.GpuPeers) {
-    trial.Contenders.push_back(FromGraph(peer.Name + ", in a graph", peer.Solve));
-  }
-  return trial;
-}
 
 Trial PreparePipeline(Size size) {
   constexpr Id chunks = 24;
@@ -227,8 +151,6 @@ Trial PreparePart(Size size) {
 }
 
 const Registration Cases{
-    {{"cuda"}, "recorded step of 20 worklets", PrepareStep, CostAtMost(1.05)},
-    {{"cuda"}, "recorded conjugate gradient", PrepareRecordedSolver, CostAtMost(1.15)},
     {{"cuda"}, "chunks through queues", PreparePipeline, CostAtMost(1.05)},
     {{"cuda"}, "on a part, beside arithmetic", PreparePart<false>, CostAtMost(1.2)},
     {{"cuda"}, "on a part, beside memory traffic", PreparePart<true>, NoTarget}};

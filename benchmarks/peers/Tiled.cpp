@@ -2,6 +2,11 @@
 
 #include "Loops.h"
 
+#include <omp.h>
+
+#include <utility>
+#include <vector>
+
 namespace benchmarks {
 
 void TransposeInBlocks(int threads, Id side, float* __restrict out, const float* in) {
@@ -39,6 +44,26 @@ void TransposeThroughBuffer(int threads, Id side, float* __restrict out, const f
           out[top + y + side * (left + x)] = buffer[x + pitch * y];
         }
       }
+    }
+  }
+}
+
+void RunTriadsInLoops(int threads, Id count, const Triads& triads) {
+  for (const TriadArrays& arrays : triads) {
+#pragma omp parallel for num_threads(threads) if (threads > 1)
+    for (int thread = 0; thread < threads; ++thread) {
+      TriadLoop(count * thread / threads, count * (thread + 1) / threads, arrays.Out, arrays.A,
+                arrays.B);
+    }
+  }
+}
+
+void RunTriadsInTiles(int threads, Id count, const Triads& triads) {
+  constexpr Id tile = 2048;
+#pragma omp parallel for schedule(static) num_threads(threads) if (threads > 1)
+  for (Id first = 0; first < count; first += tile) {
+    for (const auto& [out, a, b] : triads) {
+      TriadLoop(first, std::min(first + tile, count), out, a, b);
     }
   }
 }
@@ -87,20 +112,30 @@ void FindPulls(int threads, Id count, teams::Acceleration* pulls, const teams::B
 
 template <int Height>
 void SolveInSlices(int threads, const SparseSystem& system, int iterations) {
-  const SparseSystem s = system;
-  double rr = 0;
-#pragma omp parallel for simd reduction(+ : rr) num_threads(threads)
-  for (int row = 0; row < s.Rows; ++row) {
-    s.X[row] = 0;
-    s.R[row] = s.P[row] = s.B[row];
-    rr += s.B[row] * s.B[row];
-  }
-  for (int iteration = 0; iteration < iterations; ++iteration) {
-    double pq = 0;
-    double newRr = 0;
-#pragma omp parallel num_threads(threads) firstprivate(s, rr)
-    {
-#pragma omp for reduction(+ : pq)
+  // Each dot product has a number of its own to add to.
+  std::vector<double> products(2 * static_cast<std::size_t>(iterations) + 1);
+#pragma omp parallel num_threads(threads)
+  {
+    const SparseSystem s = system;
+    auto addUp = [next = products.data()](double own) mutable {
+#pragma omp atomic
+      *next += own;
+#pragma omp barrier
+      return *next++;
+    };
+    const Id first = Id{s.Rows} * omp_get_thread_num() / omp_get_num_threads();
+    const Id end = Id{s.Rows} * (omp_get_thread_num() + 1) / omp_get_num_threads();
+    double own = 0;
+#pragma omp simd reduction(+ : own)
+    for (Id row = first; row < end; ++row) {
+      s.X[row] = 0;
+      s.R[row] = s.P[row] = s.B[row];
+      own += s.B[row] * s.B[row];
+    }
+    double rr = addUp(own);
+    for (int iteration = 0; iteration < iterations; ++iteration) {
+      own = 0;
+#pragma omp for schedule(static) nowait
       for (int slice = 0; slice < s.Rows / Height; ++slice) {
         std::array<double, std::size_t{Height}> storage{};
         double* const sums = storage.data();
@@ -111,23 +146,26 @@ void SolveInSlices(int threads, const SparseSystem& system, int iterations) {
         }
         for (int lane = 0; lane < Height; ++lane) {
           s.Q[slice * Height + lane] = sums[lane];
-          pq += s.P[slice * Height + lane] * sums[lane];
+          own += s.P[slice * Height + lane] * sums[lane];
         }
       }
+      const double pq = addUp(own);
       const double alpha = pq != 0 ? rr / pq : 0;
-#pragma omp for simd reduction(+ : newRr)
-      for (int row = 0; row < s.Rows; ++row) {
+      own = 0;
+#pragma omp simd reduction(+ : own)
+      for (Id row = first; row < end; ++row) {
         s.X[row] += alpha * s.P[row];
         s.R[row] -= alpha * s.Q[row];
-        newRr += s.R[row] * s.R[row];
+        own += s.R[row] * s.R[row];
       }
-      const double beta = rr != 0 ? newRr / rr : 0;
-#pragma omp for simd nowait
-      for (int row = 0; row < s.Rows; ++row) {
+      const double oldRr = std::exchange(rr, addUp(own));
+      const double beta = oldRr != 0 ? rr / oldRr : 0;
+#pragma omp simd
+      for (Id row = first; row < end; ++row) {
         s.P[row] = s.R[row] + beta * s.P[row];
       }
+#pragma omp barrier
     }
-    rr = newRr;
   }
 }
 
