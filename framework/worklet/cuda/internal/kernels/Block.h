@@ -21,16 +21,6 @@ __device__ __forceinline__ T* GetValuesOfWarps() {
   return reinterpret_cast<T*>(storage);
 }
 
-/// Combines the values of this warp's threads, for its first lane. Only the block's first `threads`
-/// threads have one.
-template <typename T, typename Operator>
-__device__ __forceinline__ T ReduceWarp(const T& value, int threads, const Operator& combine) {
-  typename cub::WarpReduce<T>::TempStorage unused; // Whole warps only shuffle.
-  const int lanes = threads - static_cast<int>(threadIdx.x / WarpThreads * WarpThreads);
-  return lanes > 0 ? cub::WarpReduce<T>(unused).Reduce(value, combine, min(lanes, WarpThreads))
-                   : value;
-}
-
 /// Gives each lane the value of the warp with its number, from lane `holder` of that warp. The
 /// lanes from `warps` on get the last warp's value.
 template <int MaxWarps, typename T>
@@ -49,9 +39,13 @@ __device__ __forceinline__ T ExchangeBetweenWarps(const T& value, int holder, in
 /// Combines the values of the block's first `threads` threads, at least one, for every thread.
 template <int MaxWarps, typename T, typename Operator>
 __device__ __forceinline__ T ReduceBlock(T value, int threads, const Operator& combine) {
-  typename cub::WarpReduce<T>::TempStorage unused;
+  typename cub::WarpReduce<T>::TempStorage unused; // Whole warps only shuffle.
   const int warps = (threads + WarpThreads - 1) / WarpThreads;
-  value = ExchangeBetweenWarps<MaxWarps>(ReduceWarp(value, threads, combine), 0, warps);
+  const int lanes = threads - static_cast<int>(threadIdx.x / WarpThreads * WarpThreads);
+  if (lanes > 0) {
+    value = cub::WarpReduce<T>(unused).Reduce(value, combine, min(lanes, WarpThreads));
+  }
+  value = ExchangeBetweenWarps<MaxWarps>(value, 0, warps);
   value = cub::WarpReduce<T>(unused).Reduce(value, combine, warps);
   return cub::ShuffleIndex<WarpThreads>(value, 0, AllLanes);
 }
@@ -60,19 +54,29 @@ __device__ __forceinline__ T ReduceBlock(T value, int threads, const Operator& c
 /// It has the order of `ReduceBlock`, but half of its barriers and fewer shuffles. A second call
 /// needs a barrier before it.
 template <int Warps, typename T, typename Operator>
-__device__ __forceinline__ T ReduceToFirstThread(const T& value, int threads,
-                                                 const Operator& combine) {
+__device__ __forceinline__ T ReduceToFirstThread(T value, int threads, const Operator& combine) {
+  const int thread = threadIdx.x;
+  // A lane stands for `each` threads. CUB's groups of under 32 lanes would cost a slow vote.
+  const auto reduceGroups = [&](int lanes, int each) {
+#pragma unroll
+    for (int apart = 1; apart < lanes; apart *= 2) {
+      const T other = cub::ShuffleDown<WarpThreads>(value, apart, WarpThreads - 1, AllLanes);
+      if ((thread & (2 * apart - 1)) == 0 && (thread + apart) * each < threads) {
+        value = combine(value, other);
+      }
+    }
+  };
   T* const values = GetValuesOfWarps<Warps, T>();
-  const T ofWarp = ReduceWarp(value, threads, combine);
-  if (threadIdx.x % WarpThreads == 0) {
-    values[threadIdx.x / WarpThreads] = ofWarp;
+  reduceGroups(WarpThreads, 1);
+  if (thread % WarpThreads == 0) {
+    values[thread / WarpThreads] = value;
   }
   __syncthreads();
-  typename cub::WarpReduce<T, Warps>::TempStorage unused;
-  return threadIdx.x >= WarpThreads
-             ? ofWarp
-             : cub::WarpReduce<T, Warps>(unused).Reduce(values[threadIdx.x % Warps], combine,
-                                                        (threads + WarpThreads - 1) / WarpThreads);
+  if (thread < WarpThreads) {
+    value = values[thread % Warps];
+    reduceGroups(Warps, WarpThreads);
+  }
+  return value;
 }
 
 /// Combines this thread's share of the values from 0 to `count`, in a block of `threads`. It asks

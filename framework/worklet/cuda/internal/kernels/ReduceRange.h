@@ -87,40 +87,52 @@ struct Slot {
 template <typename T>
 struct Reduction {
   Id3 Range;
+  Id Count;
   Id IndicesPerBlock;
   /// A `Slot<T>` for each block, or a `T` if a second kernel folds the totals.
   void* Totals;
   T* Result;
 };
 
-/// Combines the values from 0 to `count`, at least one, for the block's first thread.
+/// Combines the values from 0 to `count`, at least one, for the block's first thread. With a
+/// `Batch` of 0, there is at most one for each thread.
 template <int Batch, typename T, typename Operator, typename ValueAt>
 __device__ __forceinline__ T FoldInBlock(Id count, const T& placeholder, const Operator& combine,
                                          const ValueAt& valueAt) {
-  const T own = FoldOwnValues<Batch>(count, DefaultBlockThreads, placeholder, combine, valueAt);
+  constexpr int warps = DefaultBlockThreads / WarpThreads;
   const auto threads = static_cast<int>(min(count, Id{DefaultBlockThreads}));
-  return ReduceToFirstThread<DefaultBlockThreads / WarpThreads>(own, threads, combine);
+  if constexpr (Batch == 0) {
+    const int thread = threadIdx.x;
+    return ReduceToFirstThread<warps, T>(thread < threads ? valueAt(thread) : placeholder, threads,
+                                         combine);
+  } else {
+    return ReduceToFirstThread<warps>(
+        FoldOwnValues<Batch>(count, DefaultBlockThreads, placeholder, combine, valueAt), threads,
+        combine);
+  }
 }
 
 /// Combines `initial` and the values from 0 to `count` into `result`, in one block.
-template <typename T, typename Operator, typename ValueAt>
+template <int Batch, typename T, typename Operator, typename ValueAt>
 __device__ __forceinline__ void FinishInBlock(T* result, Id count, const T& initial,
                                               const Operator& combine, const ValueAt& valueAt) {
-  const T total = FoldInBlock<1>(count, initial, combine, valueAt);
+  const T total = FoldInBlock<Batch>(count, initial, combine, valueAt);
   if (threadIdx.x == 0) {
     *result = combine(initial, total);
   }
 }
 
-template <bool IsOneKernel, typename Index, typename T, typename Operator, typename Worklet,
-          typename... Ts>
+/// If `IsSmall`, a thread has at most one index and one block's total. That version has no loops,
+/// which would take longer than its work.
+template <bool IsOneKernel, bool IsSmall, typename Index, typename T, typename Operator,
+          typename Worklet, typename... Ts>
 __global__ void BERTH_SPEND_REGISTERS ReduceRangeKernel(const Reduction<T> job, const T initial,
                                                         const Operator combine,
                                                         const Worklet worklet,
                                                         const Sizes<sizeof...(Ts)> sizes,
                                                         typename Unaliased<Ts>::type... data) {
   const Id first = blockIdx.x * job.IndicesPerBlock;
-  const Id count = min(job.Range.X * job.Range.Y * job.Range.Z - first, job.IndicesPerBlock);
+  const Id count = min(job.Count - first, job.IndicesPerBlock);
   if (count == 0) {
     if (threadIdx.x == 0) {
       *job.Result = initial;
@@ -128,10 +140,11 @@ __global__ void BERTH_SPEND_REGISTERS ReduceRangeKernel(const Reduction<T> job, 
     return;
   }
   Walker<Index> walker(job.Range, first + threadIdx.x);
-  const T total =
-      FoldInBlock<sizeof(T) <= 32 ? 4 : 1>(count, initial, combine, [&](Id /*position*/) {
-        return static_cast<T>(CallWithViews(worklet, walker.Next(), sizes, data...));
-      });
+  const T total = FoldInBlock<IsSmall           ? 0
+                              : sizeof(T) <= 32 ? 4
+                                                : 1>(count, initial, combine, [&](Id /*position*/) {
+    return static_cast<T>(CallWithViews(worklet, walker.Next(), sizes, data...));
+  });
 
   if (gridDim.x == 1) {
     if (threadIdx.x == 0) {
@@ -145,8 +158,8 @@ __global__ void BERTH_SPEND_REGISTERS ReduceRangeKernel(const Reduction<T> job, 
     // Only one block waits, so the others always have room to run.
     if (blockIdx.x == gridDim.x - 1) {
       __syncthreads();
-      FinishInBlock(job.Result, gridDim.x, initial, combine,
-                    [&](Id block) { return slots[block].Receive(initial); });
+      FinishInBlock<IsSmall ? 0 : 1>(job.Result, gridDim.x, initial, combine,
+                                     [&](Id block) { return slots[block].Receive(initial); });
     }
   } else if (threadIdx.x == 0) {
     static_cast<T*>(job.Totals)[blockIdx.x] = total;
@@ -156,7 +169,7 @@ __global__ void BERTH_SPEND_REGISTERS ReduceRangeKernel(const Reduction<T> job, 
 template <typename T, typename Operator>
 __global__ void FoldTotalsKernel(const T* totals, Id count, T* result, const T initial,
                                  const Operator combine) {
-  FinishInBlock(result, count, initial, combine, [totals](Id block) { return totals[block]; });
+  FinishInBlock<1>(result, count, initial, combine, [totals](Id block) { return totals[block]; });
 }
 
 template <typename T>
@@ -179,16 +192,22 @@ void RunReduceRangeInto(const KernelLauncher& launcher, Index /*type*/, T* resul
 #else
   constexpr bool isOneKernel = sizeof(T) <= 32;
 #endif
-  constexpr auto kernel = ReduceRangeKernel<isOneKernel, Index, T, Operator, Worklet, Ts...>;
+  constexpr auto kernel = ReduceRangeKernel<isOneKernel, false, Index, T, Operator, Worklet, Ts...>;
+  constexpr auto smallKernel =
+      ReduceRangeKernel<isOneKernel, isOneKernel, Index, T, Operator, Worklet, Ts...>;
+  const Id count = range.X * range.Y * range.Z;
   constexpr Id maxBlocks =
       isOneKernel ? std::min<Id>(KernelLauncher::WorkspaceBytes / sizeof(Slot<T>), 2560) : 8192;
-  const ReductionShape shape = ShapeReduction(launcher.GetDevice(), FindResources<kernel>(launcher),
-                                              range.X * range.Y * range.Z, maxBlocks);
+  const ReductionShape shape =
+      ShapeReduction(launcher.GetDevice(), FindResources<kernel>(launcher), count, maxBlocks);
   constexpr Id3 block{DefaultBlockThreads, 1, 1};
+  const bool isSmall = std::max(shape.IndicesPerBlock, shape.Blocks) <= DefaultBlockThreads;
   const auto launch = [&](void* totals) {
-    Launch<kernel>(launcher, {shape.Blocks, 1, 1}, block,
-                   Reduction<T>{range, shape.IndicesPerBlock, totals, result}, initial, combine,
-                   worklet, Sizes<sizeof...(Ts)>{{views.GetSize()...}}, views.GetData()...);
+    LaunchFunction(
+        launcher, isSmall ? FindFunction<smallKernel>(launcher) : FindFunction<kernel>(launcher),
+        {shape.Blocks, 1, 1}, block, 0,
+        Reduction<T>{range, count, shape.IndicesPerBlock, totals, result}, initial, combine,
+        worklet, Sizes<sizeof...(Ts)>{{views.GetSize()...}}, views.GetData()...);
   };
   if (shape.Blocks == 1) {
     launch(nullptr);

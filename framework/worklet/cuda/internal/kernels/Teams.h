@@ -35,10 +35,11 @@ void LaunchTeams(const KernelLauncher& launcher, const char* name, const Worklet
                                                 static_cast<int>(shape.OptInBytes)));
   }
   for (Id first = 0; first < teams.Count; first += shape.Reach) {
-    LaunchWithSharedMemory<kernel>(launcher, {std::min(teams.Count - first, shape.Reach), 1, 1},
-                                   {shape.Threads, 1, 1}, teams.ScratchBytes, worklet, first,
-                                   teams.Count, static_cast<int>(teams.ScratchBytes),
-                                   Sizes<sizeof...(Ts)>{{views.GetSize()...}}, views.GetData()...);
+    LaunchFunction(launcher, FindFunction<kernel>(launcher),
+                   {std::min(teams.Count - first, shape.Reach), 1, 1}, {shape.Threads, 1, 1},
+                   teams.ScratchBytes, worklet, first, teams.Count,
+                   static_cast<int>(teams.ScratchBytes), Sizes<sizeof...(Ts)>{{views.GetSize()...}},
+                   views.GetData()...);
   }
 }
 

@@ -47,16 +47,16 @@ const cont::cuda::KernelResources& FindResources(const KernelLauncher& launcher)
 /// Launches through the driver instead of the runtime. That saves a look-up each time, and an error
 /// that the user's own calls left is neither taken for this launch's nor cleared. The arguments
 /// must have exactly the kernel's parameter types.
-template <auto Kernel, typename... Arguments>
-void LaunchWithSharedMemory(const KernelLauncher& launcher, Id3 grid, Id3 block, Id sharedBytes,
-                            Arguments... arguments) {
+template <typename... Arguments>
+void LaunchFunction(const KernelLauncher& launcher, cudaFunction_t function, Id3 grid, Id3 block,
+                    Id sharedBytes, Arguments... arguments) {
   void* addresses[] = {&arguments...};
-  launcher.Launch(FindFunction<Kernel>(launcher), grid, block, addresses, sharedBytes);
+  launcher.Launch(function, grid, block, addresses, sharedBytes);
 }
 
 template <auto Kernel, typename... Arguments>
 void Launch(const KernelLauncher& launcher, Id3 grid, Id3 block, Arguments... arguments) {
-  LaunchWithSharedMemory<Kernel>(launcher, grid, block, 0, arguments...);
+  LaunchFunction(launcher, FindFunction<Kernel>(launcher), grid, block, 0, arguments...);
 }
 
 } // namespace framework::worklet::cuda::internal
