@@ -122,18 +122,24 @@ void RunScan(const Loop& loop, std::bool_constant<IsInclusive> /*kind*/, Id coun
   };
   ScannedTiles<T> scanned(tiles.Count, carry);
   alignas(128) std::atomic<Id> taken = 0;
-  const auto scanOneTile = [&, isOneEach = tiles.Count <= threads](Id own, Id /*begin*/,
-                                                                   Id /*end*/) {
+  // Tiles must be taken in order, or threads would wait. If they fit the threads' caches, they are
+  // dealt out in rounds, so that a thread's share of the loop is always the same tiles.
+  const Id rounds = framework::internal::DivideRoundingUp(tiles.Count, threads);
+  const bool isDealt = rounds <= 8;
+  const Tiles turns(isDealt && rounds > 1 ? rounds * threads * tiles.Size : count, tiles.Size,
+                    INT64_MAX);
+  const auto scanOneTile = [&, rounds, threads, isDealt](Id turn, Id /*begin*/, Id /*end*/) {
     try {
-      // A thread's own tile is in its cache. Many tiles must be taken in order, or threads would
-      // wait.
-      scanned.Take(isOneEach ? own : taken++, total, scan, combine);
+      if (const Id tile = isDealt ? turn % rounds * threads + turn / rounds : taken++;
+          tile < tiles.Count) {
+        scanned.Take(tile, total, scan, combine);
+      }
     } catch (...) {
       scanned.Fail();
       throw;
     }
   };
-  loop.Run(count, GetCostEstimate<Source, Out, Operator>(), tiles.EachByIndex(scanOneTile),
+  loop.Run(turns.Total, GetCostEstimate<Source, Out, Operator>(), turns.EachByIndex(scanOneTile),
            tiles.Size);
 }
 
