@@ -142,7 +142,7 @@ TEST_F(Node, TwoUnpinnedRanksAreReallyBoundToASocketEach) {
     NEEDS_MPI(flavour);
     for (const char* device : {"--device=cuda:near", "--device=serial"}) {
       const Outcome job = RunMpi(
-          Mpirun(2, flavour) + Words{"-bind-to", "none"} + On("0,1"),
+          Mpirun(2, flavour) + Words{"--bind-to", "none"} + On("0,1"),
           {Program("berth"), "run", device, "--device-bind=near", "--", "sh", "-c",
            "echo $OMPI_COMM_WORLD_LOCAL_RANK$MPI_LOCALRANKID $(taskset -pc $$ | cut -d: -f2)"});
       EXPECT_TRUE(job.Out == "0 0\n1 1\n" || job.Out == "1 1\n0 0\n")
