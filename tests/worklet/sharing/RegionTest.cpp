@@ -159,16 +159,22 @@ TEST_P(HostRecordings, AWorkletMayMakeCallsOfItsOwn) {
 }
 
 TEST_P(HostRecordings, AWorkletMayWaitForAnotherThreadsCall) {
-  const Array<int> array(8);
-  const Recording other = RecordSlowCalls(Order::AsRecorded, array);
-  const auto runOther = [&](Id /*index*/) {
-    std::async(std::launch::async, [&] {
-      const cont::ScopedDevice scope(GetParam());
-      other.Run();
-    }).get();
+  const auto addOnAnotherThread = [&](int /*old*/) {
+    return std::async(std::launch::async,
+                      [&] {
+                        const cont::ScopedDevice scope(GetParam());
+                        const Array<int> own(8);
+                        RecordSlowCalls(Order::AsRecorded, own).Run();
+                        return Sum(own);
+                      })
+        .get();
   };
-  Record([&] { worklet::Invoke(runOther, 1); }).Run();
-  EXPECT_EQ(array.ToVector(), std::vector(8, 6));
+  // With two elements, the worklet waits in the middle of a parallel loop.
+  for (const Id count : {2, 1}) {
+    const Array<int> sums(count);
+    Record([&] { worklet::Map(addOnAnotherThread, sums, sums); }).Run();
+    EXPECT_EQ(sums.ReadHost()[count - 1], 48);
+  }
 }
 
 // Were a pool's threads to wait for an array, the call that holds it could get none of them.

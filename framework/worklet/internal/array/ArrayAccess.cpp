@@ -165,7 +165,7 @@ void ArrayAccess::WaitForTurn() {
   };
   AccessLock::Conflicts conflicts = findConflicts();
   if (conflicts.HasRunningCall || conflicts.HasEarlierWaiter) {
-    host::internal::BreakUpCrew();
+    host::internal::LeaveCrewToWait();
     AllMutexes mutexes{*this};
     LockWaiter waiter;
     const auto setWaiter = [&](LockWaiter* own) {

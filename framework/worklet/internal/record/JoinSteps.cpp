@@ -24,6 +24,8 @@ public:
       }
     }
     Arrays.ListLocks();
+    // A guess that is too low costs little, since a loop that turns out to be long gets threads.
+    Estimate.NanosecondsPerIndex = 0.25F * static_cast<float>(Calls.size());
   }
 
   void Run() {

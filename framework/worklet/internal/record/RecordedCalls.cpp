@@ -110,11 +110,10 @@ void RecordedCalls::Run() {
   // Calls that are joined have no times of their own, and could not tell whose view has failed.
   const bool joins = executor == nullptr && !ForgoesGraph && !IsProfiling();
   Cursor cursor(*this, joins ? &RecordedCalls::JoinedSteps : &RecordedCalls::Steps);
-  const Id parallelLoops =
-      GetCurrentLoop()
-          .WithAtMost(WantsRegion.load(std::memory_order_relaxed) ? INT64_MAX : 1)
-          .RunInOneRegion([&] { return cursor.RunNext(); });
-  WantsRegion.store(parallelLoops > 1, std::memory_order_relaxed);
+  const bool pays = GetCurrentLoop()
+                        .WithAtMost(WantsRegion.load(std::memory_order_relaxed) ? INT64_MAX : 1)
+                        .RunInOneRegion([&] { return cursor.RunNext(); });
+  WantsRegion.store(pays, std::memory_order_relaxed);
 }
 
 bool RecordedCalls::TryLaunch(DeviceExecutor& executor) {

@@ -51,7 +51,7 @@ private:
   std::vector<Step> BranchedSteps;
   /// Set if a step has checked views, whose errors a graph could not report.
   bool ForgoesGraph = false;
-  /// A region pays if several loops used threads in the last run.
+  /// Whether the last run on the host found that a parallel region pays.
   std::atomic<bool> WantsRegion = true;
 
   /// The arrays that the steps' `Access` arguments point to.

@@ -6,6 +6,7 @@
 #include <atomic>
 #include <chrono>
 #include <thread>
+#include <utility>
 #include <vector>
 
 namespace framework::worklet::host::internal {
@@ -44,24 +45,27 @@ public:
     return true;
   }
 
-  /// Takes part in each loop, until the crew breaks up.
+  /// Takes part in each loop, until the calls end or it has been idle for long. A worklet may then
+  /// be waiting for something that needs this thread of the pool.
   void Help(Id member) {
-    // A leader that has run no loop for so long may be in a worklet that waits for the pool.
-    constexpr auto patience = 100ms;
-    for (Id seen = 0; !HasBrokenUp;) {
+    // It grows with the member's work, so that the uneven phases of a long sort lose no thread.
+    Clock::duration patience = 10ms;
+    for (Id seen = 0; !HasEnded;) {
       Await([&](Clock::duration waited) {
-        if (waited > patience && Clock::now() - patience > IdleSince.load()) {
-          HasBrokenUp = true;
-        }
-        return Round.load(std::memory_order_relaxed) != seen || HasBrokenUp;
+        return Round.load(std::memory_order_relaxed) != seen || HasEnded || waited > patience;
       });
-      seen = Round.load(std::memory_order_acquire);
-      TryShare(member, seen);
+      const Id round = Round.load(std::memory_order_acquire);
+      if (std::exchange(seen, round) == round) {
+        HasLostMember.store(true, std::memory_order_relaxed);
+        return;
+      }
+      const Clock::time_point start = Clock::now();
+      TryShare(member, round);
+      patience += Clock::now() - start;
     }
   }
 
   void Run(Id /*threads*/, Id count, const std::function<void(Id)>& task) override {
-    IdleSince.store(Clock::time_point::max(), std::memory_order_relaxed);
     const Id round = Round.load(std::memory_order_relaxed) + 2;
     Tasks = &task;
     TaskCount = count;
@@ -75,13 +79,14 @@ public:
         return member.Progress.load(std::memory_order_acquire) == round;
       });
     });
-    IdleSince.store(Clock::now(), std::memory_order_relaxed);
   }
 
   [[nodiscard]] Id CountThreads(Id /*threads*/) override { return std::ssize(Members); }
 
-  void BreakUp() noexcept { HasBrokenUp = true; }
-  [[nodiscard]] bool IsTogether() const noexcept { return !HasBrokenUp; }
+  void End() noexcept { HasEnded = true; }
+  [[nodiscard]] bool IsWhole() const noexcept {
+    return !HasLostMember.load(std::memory_order_relaxed);
+  }
 
 private:
   struct alignas(128) Member {
@@ -108,13 +113,11 @@ private:
   Id TaskCount = 0;
   std::vector<Member> Members;
   std::atomic<bool> HasLeader = false;
-  std::atomic<bool> HasBrokenUp = false;
+  std::atomic<bool> HasEnded = false;
 
-  alignas(128) std::atomic<Clock::time_point> IdleSince = Clock::now();
+  alignas(128) std::atomic<bool> HasLostMember = false;
   Id Leader = 0;
 };
-
-constinit thread_local Crew* OwnCrew = nullptr;
 
 struct LeaderMustWait {};
 
@@ -122,20 +125,18 @@ struct LeaderMustWait {};
 
 void RunWithCrew(HostExecutor& executor, Id threads, cont::internal::Scope scope,
                  worklet::internal::FunctionRef<bool()> runNext) {
-  using framework::internal::ScopedValue;
   Crew crew(threads);
   Task leading = ThreadTask;
   leading.Crew = &crew;
   const auto takePart = [&crew, &leading, runNext](Id member, Id /*end*/) {
-    const ScopedValue own(OwnCrew, &crew);
     if (!crew.Elect(member)) {
       crew.Help(member);
       return;
     }
-    const ScopedValue task(ThreadTask, leading);
-    const std::unique_ptr<Crew, decltype([](Crew* led) { led->BreakUp(); })> atTheEnd(&crew);
+    const framework::internal::ScopedValue task(ThreadTask, leading);
+    const std::unique_ptr<Crew, decltype([](Crew* led) { led->End(); })> atTheEnd(&crew);
     try {
-      while (runNext() && crew.IsTogether()) {
+      while (runNext() && crew.IsWhole()) {
       }
     } catch (const LeaderMustWait&) { // NOLINT(bugprone-empty-catch): the caller makes that call
     }
@@ -143,10 +144,7 @@ void RunWithCrew(HostExecutor& executor, Id threads, cont::internal::Scope scope
   RunFixedShares(executor, threads, Runner(scope, threads, 1, takePart));
 }
 
-void BreakUpCrew() {
-  if (OwnCrew != nullptr) {
-    OwnCrew->BreakUp();
-  }
+void LeaveCrewToWait() {
   if (ThreadTask.Crew != nullptr) {
     throw LeaderMustWait(); // NOLINT(hicpp-exception-baseclass): it never leaves RunWithCrew
   }

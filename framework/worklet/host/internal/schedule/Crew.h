@@ -11,13 +11,12 @@
 
 namespace framework::worklet::host::internal {
 
-/// Calls `runNext` in one `Run` of the executor, until it returns false or the crew breaks up.
+/// Calls `runNext` in one `Run` of the executor, until it returns false or a member has left.
 void RunWithCrew(HostExecutor& executor, Id threads, cont::internal::Scope scope,
                  worklet::internal::FunctionRef<bool()> runNext);
 
-/// Call this before waiting for another thread's call, which may need the pool's threads. It breaks
-/// up this thread's crew. If the leader is between worklets, it also ends `runNext` by an
-/// exception.
-void BreakUpCrew();
+/// Call this before waiting for another thread's call, which may need the pool's threads. If this
+/// thread leads a crew and is in no worklet, it ends `runNext` by an exception.
+void LeaveCrewToWait();
 
 } // namespace framework::worklet::host::internal

@@ -169,23 +169,31 @@ void Loop::RunTimed(const Runner& run, Id done, CostEstimate& estimate,
   }
 }
 
-Id Loop::RunInOneRegion(worklet::internal::FunctionRef<bool()> runNext) const {
+bool Loop::RunInOneRegion(worklet::internal::FunctionRef<bool()> runNext) const {
+  const Id threads = GetThreads();
+  const auto readClock = [&] { return threads > 1 ? ReadNanoseconds(CLOCK_MONOTONIC) : 0; };
+  const Id start = readClock();
+  Id inCalls = 0;
   Id loops = 0;
   bool hasMore = true;
   const auto runAndCount = [&] {
-    const Id before = CountParallelLoops();
+    const Id loopsBefore = CountParallelLoops();
+    const Id before = readClock();
     hasMore = runNext();
-    loops += CountParallelLoops() - before;
+    inCalls += readClock() - before;
+    loops += CountParallelLoops() - loopsBefore;
     return hasMore;
   };
-  const Id threads = GetThreads();
-  // If a crew breaks up early, this thread makes the next call by itself.
+  // If a crew ends early, this thread makes the next call by itself.
   do {
     if (threads > 1) {
       RunWithCrew(*Executor, threads, Scope, runAndCount);
     }
   } while (hasMore && runAndCount());
-  return loops;
+  // On a crowded machine the region itself can take longer than short loops would without threads.
+  const bool areShort =
+      static_cast<float>(inCalls) < static_cast<float>(loops) * MaxAloneNanoseconds;
+  return loops > 1 && !(areShort && readClock() - start > 4 * inCalls);
 }
 
 } // namespace framework::worklet::host::internal

@@ -54,9 +54,9 @@ public:
   void Run(Id count, CostEstimate& estimate, Body body, Id grainSize = 1) const;
 
   /// Calls `runNext` until it returns false, in one parallel region whose threads run all of its
-  /// loops. If it throws before it has run a loop, it may be called again. Returns the number of
-  /// loops that used threads.
-  [[nodiscard]] Id RunInOneRegion(worklet::internal::FunctionRef<bool()> runNext) const;
+  /// loops. If it throws before it has run a loop, it may be called again. Returns whether a
+  /// region is likely to pay for the same calls.
+  [[nodiscard]] bool RunInOneRegion(worklet::internal::FunctionRef<bool()> runNext) const;
 
 private:
   Loop() = default;
