@@ -3,12 +3,11 @@
 #include "Sharing.h"
 #include "support/Pool.h"
 
+#include <framework/cont/DeviceRegistry.h>
 #include <framework/worklet/Cancellation.h>
 #include <framework/worklet/Invoke.h>
 #include <framework/worklet/Map.h>
 #include <framework/worklet/Reduce.h>
-
-#include <future>
 
 namespace {
 
@@ -18,17 +17,21 @@ ON_BACKENDS(HostRecordings, "serial", "tbb", "openmp", "pool");
 
 constexpr std::array BothOrders{Order::AsRecorded, Order::ByArrays};
 
-/// Records calls that each take long enough to get threads, and that depend on the one before.
-Recording RecordSlowCalls(Order order, const Array<int>& array) {
+/// Adds 6, in calls that each take long enough to get threads, and that depend on the one before.
+void MakeSlowCalls(const Array<int>& array) {
   const auto addSlowly = [](Id index, worklet::View<int> values) {
     std::this_thread::sleep_for(std::chrono::microseconds(200));
     ++values[index];
   };
-  return Record(order, [&] {
-    for (int call = 0; call < 6; ++call) {
-      worklet::Invoke(addSlowly, array.GetSize(), ReadWrite(array));
-    }
-  });
+  for (int call = 0; call < 6; ++call) {
+    worklet::Invoke(addSlowly, array.GetSize(), ReadWrite(array));
+  }
+}
+
+/// Lets a call take every thread of the pool.
+void UseWholePool() {
+  cont::DeviceRegistry::Get().GetConfiguration("pool").SetThreads(CountPoolThreads());
+  cont::SetDevice("pool");
 }
 
 TEST(HostRegion, ARecordingStartsTheExecutorsThreadsOnce) {
@@ -46,7 +49,7 @@ TEST(HostRegion, ARecordingStartsTheExecutorsThreadsOnce) {
   cont::SetDevice("counted");
   const Array<int> array(8);
   for (const Order order : BothOrders) {
-    const Recording step = RecordSlowCalls(order, array);
+    const Recording step = Record(order, [&] { MakeSlowCalls(array); });
     step.Run();
     step.Run();
   }
@@ -101,9 +104,13 @@ TEST_P(HostRecordings, JoinedLoopsOfAnySizesCoverEachIndexOnce) {
 
 TEST_P(HostRecordings, FloatSumsKeepTheirBits) {
   const Array<float> sum(1);
+  const Array counts(CountFrom(1, 300'007));
+  const Array<float> terms;
   const auto addUp = [&] {
-    worklet::TransformReduceInto(sum, 300'007, 0, std::plus<>(),
-                                 [](Id index) { return 1 / static_cast<float>(index % 1000 + 1); });
+    worklet::Map([](int count) { return 1 / static_cast<float>(count % 1000 + 1); }, terms, counts);
+    worklet::TransformReduceInto(
+        sum, terms.GetSize(), 0, std::plus<>(),
+        [](Id index, worklet::View<const float> all) { return all[index]; }, Read(terms));
   };
   addUp();
   const std::vector<float> plain = sum.ToVector();
@@ -158,39 +165,36 @@ TEST_P(HostRecordings, AWorkletMayMakeCallsOfItsOwn) {
   }
 }
 
-TEST_P(HostRecordings, AWorkletMayWaitForAnotherThreadsCall) {
-  const auto addOnAnotherThread = [&](int /*old*/) {
-    return std::async(std::launch::async,
-                      [&] {
-                        const cont::ScopedDevice scope(GetParam());
-                        const Array<int> own(8);
-                        RecordSlowCalls(Order::AsRecorded, own).Run();
-                        return Sum(own);
-                      })
-        .get();
+TEST(HostRegion, AWorkletMayWaitForACallThatNeedsThePoolsThreads) {
+  IN_FRESH_PROCESS();
+  UseWholePool();
+  const auto addOnAnotherThread = [](int /*old*/) {
+    const Array<int> own(8);
+    std::jthread([&] { MakeSlowCalls(own); }).join();
+    return own.ToVector()[0];
   };
   // With two elements, the worklet waits in the middle of a parallel loop.
   for (const Id count : {2, 1}) {
     const Array<int> sums(count);
     Record([&] { worklet::Map(addOnAnotherThread, sums, sums); }).Run();
-    EXPECT_EQ(sums.ReadHost()[count - 1], 48);
+    EXPECT_EQ(sums.ReadHost()[count - 1], 6);
   }
 }
 
-// Were a pool's threads to wait for an array, the call that holds it could get none of them.
-TEST_P(HostRecordings, MoreOfThemThanThePoolHasThreadsMayWaitForOneArray) {
+// Were all of the pool's threads to wait for the array, the call that holds it could get none.
+TEST(HostRegion, ARecordingDoesNotWaitForAnArrayOnThePoolsThreads) {
+  IN_FRESH_PROCESS();
+  UseWholePool();
   const Array<int> array(8);
-  const Recording step = RecordSlowCalls(Order::AsRecorded, array);
-  const Id count = 2 * CountPoolThreads();
+  const Recording step = Record([&] { MakeSlowCalls(array); });
+  const int count = 4 * static_cast<int>(CountPoolThreads());
   std::vector<std::jthread> threads;
-  for (Id thread = 0; thread < count; ++thread) {
-    threads.emplace_back([&] {
-      const cont::ScopedDevice scope(GetParam());
-      step.Run();
-    });
+  threads.reserve(static_cast<std::size_t>(count));
+  for (int thread = 0; thread < count; ++thread) {
+    threads.emplace_back([&, thread] { thread % 4 == 0 ? MakeSlowCalls(array) : step.Run(); });
   }
   threads.clear();
-  EXPECT_EQ(array.ToVector(), std::vector(8, 6 * static_cast<int>(count)));
+  EXPECT_EQ(array.ToVector(), std::vector(8, 6 * count));
 }
 
 } // namespace
