@@ -292,6 +292,21 @@ TEST_P(Recordings, AConflictWithAViewRunsNoneOfTheCalls) {
   EXPECT_EQ(first.ToVector(), std::vector{1});
 }
 
+TEST_P(Recordings, OfNeighbouringSlicesFindAConflictBeforeTheFirstCall) {
+  const Array array(CountFrom(0, 6));
+  const Recording step = Record([&] {
+    for (const Id first : {0, 1, 2}) {
+      Add(array.Slice(first, 1), array.Slice(first + 3, 1), 10);
+    }
+  });
+  const auto inputs = array.Slice(3, 3).ReadHost();
+  step.Run();
+  const auto last = array.Slice(2, 1).ReadHost();
+  Add(array.Slice(0, 1), array.Slice(0, 1), 100);
+  EXPECT_ERROR(cont::ErrorAccessConflict, step.Run(), "ReadHost");
+  EXPECT_EQ(array.ToVector(), std::vector({113, 14, 15, 3, 4, 5}));
+}
+
 TEST_P(Recordings, NestAndRunFromSeveralThreads) {
   const Array array(CountFrom(0, 100));
   const Recording inner = Record([&] { AddSlowly(array, 1); });

@@ -70,6 +70,7 @@ RecordedCalls::~RecordedCalls() {
 
 void RecordedCalls::Finish() {
   Arrays.ListLocks();
+  ListSpans();
   if (Ordering != Order::ByArrays) {
     return;
   }
@@ -89,6 +90,25 @@ void RecordedCalls::Finish() {
   }});
 }
 
+void RecordedCalls::ListSpans() {
+  const std::span<const ArrayUse> locks = Arrays.GetLocks();
+  for (auto next = locks.begin(); next != locks.end();) {
+    const ArrayUse first = *next++;
+    const Region whole(first.Array->ShareBuffer());
+    Region span = *first.Array;
+    for (; next != locks.end() && &next->Array->GetBuffer() == &whole.GetBuffer(); ++next) {
+      const auto [begin, end] = span.GetLockRange();
+      const auto [nextBegin, nextEnd] = next->Array->GetLockRange();
+      if (next->Writes != first.Writes || nextBegin != end || nextEnd > whole.GetBytes()) {
+        break;
+      }
+      span = whole.Slice(begin, nextEnd - begin, 1);
+    }
+    Spans.Add({span, first.Writes, false});
+  }
+  Spans.ListLocks();
+}
+
 void RecordedCalls::RequireSizes() const {
   for (const auto& [buffer, size] : Sizes) {
     if (const Id bytes = buffer->GetBytes(); bytes != size.BufferBytes) {
@@ -106,7 +126,7 @@ void RecordedCalls::Run() {
     return;
   }
   RequireSizes();
-  std::ignore = ArrayAccess(Arrays.GetLocks()); // A conflict with a view then runs no step.
+  std::ignore = ArrayAccess(Spans.GetLocks()); // A conflict with a view then runs no step.
   // Calls that are joined have no times of their own, and could not tell whose view has failed.
   const bool joins = executor == nullptr && !ForgoesGraph && !IsProfiling();
   Cursor cursor(*this, joins ? &RecordedCalls::JoinedSteps : &RecordedCalls::Steps);

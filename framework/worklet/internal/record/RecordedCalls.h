@@ -40,6 +40,7 @@ private:
     std::unique_ptr<DeviceGraph> Work;
   };
 
+  void ListSpans();
   void RequireSizes() const;
   /// Returns false, having done nothing, if the user is capturing a graph of their own.
   [[nodiscard]] bool TryLaunch(DeviceExecutor& executor);
@@ -58,6 +59,8 @@ private:
   std::deque<Region> Kept;
   std::map<const Buffer*, FixedSize> Sizes;
   ArraySet Arrays;
+  /// The same elements, with neighbouring slices joined, which are quicker to lock.
+  ArraySet Spans;
 
   std::mutex Mutex;
   std::map<const cont::internal::DeviceSlot*, Graph> Graphs;
