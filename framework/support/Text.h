@@ -5,6 +5,9 @@
 #include <framework/Types.h>
 
 #include <spdlog/fmt/fmt.h>
+#if FMT_VERSION >= 110000 // That is when fmt::join moved.
+#include <spdlog/fmt/ranges.h>
+#endif
 
 #include <optional>
 #include <span>
