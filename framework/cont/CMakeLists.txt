@@ -6,9 +6,11 @@ add_library(berth_cont
   DeviceRegistry.cpp
   Initialize.cpp
   Inventory.cpp
+  JobReports.cpp
   Logging.cpp
   Node.cpp
   RuntimeDeviceConfigurationBase.cpp
+  ScopedClaim.cpp
   ScopedWaitInterrupt.cpp
   Selection.cpp
   Snapshot.cpp
@@ -16,9 +18,13 @@ add_library(berth_cont
   Tuning.cpp
   internal/BuiltInBackends.cpp
   internal/apply/Apply.cpp
+  internal/claims/Admission.cpp
+  internal/claims/Causes.cpp
   internal/claims/Claims.cpp
+  internal/claims/Entries.cpp
   internal/claims/Ledger.cpp
   internal/claims/Requirements.cpp
+  internal/claims/Survey.cpp
   internal/claims/WaitingList.cpp
   internal/parse/Aliases.cpp
   internal/parse/Arguments.cpp
@@ -30,6 +36,7 @@ add_library(berth_cont
   internal/parse/Settings.cpp
   internal/placement/Groups.cpp
   internal/placement/Placer.cpp
+  internal/report/JobsJson.cpp
   internal/report/JobsReport.cpp
   internal/report/JsonReport.cpp
   internal/report/NodeChart.cpp

@@ -63,7 +63,7 @@ ScopedDevice::ScopedDevice(Device device) {
     ClaimQuietly(device);
   } catch (const std::exception& error) {
     throw ErrorDeviceUnavailable(
-        fmt::format("ScopedDevice(\"{}\"): {}", device.ToString(), error.what()));
+        fmt::format("{}: {}", SpellCall("ScopedDevice", device.ToString()), error.what()));
   }
 }
 

@@ -204,7 +204,8 @@ Snapshot::Snapshot(std::string_view json, const std::string& name) {
     RequireSchema(root, SnapshotSchema);
     RecordedHost = std::make_unique<HostRecord>(root);
     for (const JsonField& backend : root["backends"].ToList()) {
-      Add(MakeRecord(backend));
+      BackendState::Of(Add(MakeRecord(backend))).RecordedServer =
+          std::make_shared<Server>(ReadServer(backend));
     }
     for (const BackendDescription* description : ListBuiltInBackends()) {
       if (!description->IsOptional && !Contains(description->Name)) {

@@ -4,6 +4,8 @@
 #include <framework/support/Text.h>
 
 #include <pwd.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -62,6 +64,10 @@ ProcessId GetThisProcess() {
   return {getpid(), ReadProcessStatus(getpid()).value_or(ProcessStatus()).StartTicks};
 }
 
+bool IsMainThread() {
+  return syscall(SYS_gettid) == getpid(); // glibc has no wrapper before 2.30.
+}
+
 bool IsAlive(const ProcessId& process) {
   const char state = ReadState(process);
   return state != Dead && state != Zombie;
@@ -71,9 +77,10 @@ bool IsStopped(const ProcessId& process) {
   return ReadState(process) == Stopped;
 }
 
-std::vector<Id> ListLineage() {
+std::vector<Id> ListLineage(std::optional<Id> first) {
   std::vector<Id> lineage;
-  for (Id process = getpid(); process > 0 && std::ranges::count(lineage, process) == 0;
+  for (Id process = first.value_or(getpid());
+       process > 0 && std::ranges::count(lineage, process) == 0;
        process = ReadProcessStatus(process).value_or(ProcessStatus()).Parent) {
     lineage.push_back(process);
   }
@@ -84,14 +91,31 @@ std::vector<Id> ListProcesses() {
   return ListNumbers("/proc");
 }
 
-bool HasOpen(Id process, const std::string& path, Id offset) {
+std::optional<Id> FindDescriptor(Id process, const std::string& path, Id offset) {
   const std::string directory = fmt::format("/proc/{}/fd", process);
-  return std::ranges::any_of(ListNumbers(directory), [&](Id descriptor) {
+  for (const Id descriptor : ListNumbers(directory)) {
     std::error_code ignored;
-    return fs::read_symlink(fmt::format("{}/{}", directory, descriptor), ignored) == path &&
-           ReadProcessFile(process, fmt::format("fdinfo/{}", descriptor))
-               .starts_with(fmt::format("pos:\t{}\n", offset));
-  });
+    if (fs::read_symlink(fmt::format("{}/{}", directory, descriptor), ignored) == path &&
+        ReadProcessFile(process, fmt::format("fdinfo/{}", descriptor))
+            .starts_with(fmt::format("pos:\t{}\n", offset))) {
+      return descriptor;
+    }
+  }
+  return std::nullopt;
+}
+
+std::optional<Id> FindUser(Id process) {
+  struct stat status{};
+  const bool isSeen = stat(fmt::format("/proc/{}", process).c_str(), &status) == 0;
+  return isSeen ? std::optional<Id>(status.st_uid) : std::nullopt;
+}
+
+std::optional<Id> FindAgeSeconds(Id process) {
+  timespec now{};
+  clock_gettime(CLOCK_BOOTTIME, &now);
+  const auto status = ReadProcessStatus(process);
+  return status ? std::optional<Id>(now.tv_sec - status->StartTicks / sysconf(_SC_CLK_TCK))
+                : std::nullopt;
 }
 
 std::string ReadCommand(Id process) {

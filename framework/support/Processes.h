@@ -32,19 +32,24 @@ struct ProcessStatus {
 std::optional<ProcessStatus> ReadProcessStatus(Id process);
 
 ProcessId GetThisProcess();
+bool IsMainThread();
 
 /// Returns false if the process has ended, or cannot be seen from here.
 bool IsAlive(const ProcessId& process);
 /// Returns whether the process is suspended, as by Ctrl-Z.
 bool IsStopped(const ProcessId& process);
 
-/// Lists the numbers of this process, its parent, and so on.
-std::vector<Id> ListLineage();
+/// Lists the numbers of a process, its parent, and so on. By default it begins with this one.
+std::vector<Id> ListLineage(std::optional<Id> first = std::nullopt);
 /// Lists the numbers of all processes, in increasing order.
 std::vector<Id> ListProcesses();
 
-/// Returns whether a process has the file at the canonical `path` open, positioned at `offset`.
-bool HasOpen(Id process, const std::string& path, Id offset);
+/// Returns a process's descriptor of the file at the canonical `path` that is at `offset`.
+std::optional<Id> FindDescriptor(Id process, const std::string& path, Id offset);
+
+/// Each returns nothing if the process cannot be seen from here.
+std::optional<Id> FindUser(Id process);
+std::optional<Id> FindAgeSeconds(Id process);
 
 /// Returns the start of a process's command line, or nothing if that cannot be read.
 std::string ReadCommand(Id process);

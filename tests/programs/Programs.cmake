@@ -11,7 +11,8 @@ target_compile_definitions(berth-program-tests PRIVATE BERTH_SOURCE_DIRECTORY="$
 
 if(BERTH_HAS_CUDA)
   berth_test_program(berth-selector-tests
-    selector/ClaimsTest.cpp selector/OptionsTest.cpp selector/QueueTest.cpp)
+    selector/AdmissionTest.cpp selector/ClaimsTest.cpp selector/OptionsTest.cpp selector/QueueTest.cpp
+    selector/ScopedClaimTest.cpp selector/ServerTest.cpp)
   target_link_libraries(berth-selector-tests PRIVATE berth_internal)
   add_dependencies(berth-selector-tests berth example-limits)
   berth_test_program(berth-node-tests programs/NodeTest.cpp programs/SlurmTest.cpp)

@@ -108,7 +108,7 @@ TEST(Claims, DevicesNamesTheHoldersAndTheWaitersAsPlainText) {
   const std::string snapshot =
       WriteText(TemporaryPath("busy.json"), Berth({"devices", "--json"}, machine).Out);
   EXPECT_TRUE(
-      Prints(Berth({"which", "cuda:free/wait=1s", "--snapshot", snapshot}, machine), "cuda:0"));
+      Fails(Berth({"which", "cuda:free/wait=1s", "--snapshot", snapshot}), 0, {"\\x1b[2J"}));
 }
 
 TEST(Claims, OnlyFreeCaresThatTheyCannotBeWritten) {

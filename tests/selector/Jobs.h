@@ -29,8 +29,10 @@ inline Words RunShell(const std::string& selector, const std::string& script,
 /// A job that prints the numbers of its GPUs, and holds them until it is destroyed.
 class Job : public Process {
 public:
-  Job(const std::string& selector, const Variables& machine)
-      : Process(RunShell(selector, "echo $CUDA_VISIBLE_DEVICES; exec sleep 60", {"--by-index"}),
+  /// `launcher` goes before `berth run`, as `AsUser` does.
+  Job(const std::string& selector, const Variables& machine, const Words& launcher = {})
+      : Process(launcher +
+                    RunShell(selector, "echo $CUDA_VISIBLE_DEVICES; exec sleep 60", {"--by-index"}),
                 machine) {}
 
   /// Waits until the job has started, and returns its GPUs.
@@ -69,6 +71,60 @@ bool Eventually(Condition condition) {
 
 inline bool AwaitWaiters(const Variables& machine, std::size_t count) {
   return Eventually([&] { return ListWaiters(machine).size() == count; });
+}
+
+inline const std::string Waits = "cuda:free/wait=forever";
+
+/// A machine whose first GPU is held.
+struct BusyMachine {
+  explicit BusyMachine(const std::string& gpus = "cc=90") : Machine(StandIn(gpus)) {
+    EXPECT_EQ(Holder.emplace("cuda:0", Machine).AwaitGpus(), "0");
+  }
+
+  /// Starts a job, and returns once it is in the queue.
+  [[nodiscard]] std::unique_ptr<Job> Enqueue(const std::string& selector = Waits,
+                                             const Words& launcher = {}) const {
+    const std::size_t before = ListWaiters(Machine).size();
+    auto job = std::make_unique<Job>(selector, Machine, launcher);
+    EXPECT_TRUE(AwaitWaiters(Machine, before + 1));
+    return job;
+  }
+
+  Variables Machine;
+  std::optional<Job> Holder;
+};
+
+/// Returns the start of a script, which waits until `path` exists.
+inline std::string AwaitFile(const std::string& path) {
+  return "while [ ! -e '" + path + "' ]; do sleep 0.02; done; ";
+}
+
+/// Starts a job that fails with 9 if another has any of its GPUs, by a lock of the kernel's own.
+/// It runs until `gate` exists.
+inline Words Exclusive(const std::string& selector, const std::string& gate) {
+  return RunShell(selector,
+                  "n=3; for gpu in $(echo $CUDA_VISIBLE_DEVICES | tr , ' '); do "
+                  "eval \"exec $n>'$BERTH_CLAIM_DIR/$gpu'\"; flock -n $n || exit 9; n=$((n+1)); "
+                  "done; " +
+                      AwaitFile(gate) + "sleep 0.05");
+}
+
+/// Returns the output of `berth queue --json`.
+inline nlohmann::json ReadQueue(const Variables& machine) {
+  return ParseOutput(Berth({"queue", "--json"}, machine));
+}
+
+/// Returns the start of a command line that runs a program as another user.
+inline Words AsUser(int user) {
+  const std::string id = std::to_string(user);
+  return {"setpriv", "--reuid=" + id, "--regid=" + id, "--clear-groups"};
+}
+
+/// Opens the machine's claims to all users. Returns false if this process cannot act as others.
+inline bool AdmitOtherUsers(const Variables& machine) {
+  std::filesystem::permissions(machine.at("BERTH_CLAIM_DIR"),
+                               std::filesystem::perms::all | std::filesystem::perms::sticky_bit);
+  return Run(AsUser(4001) + Words{Program("berth"), "--version"}).ExitCode == 0;
 }
 
 } // namespace support

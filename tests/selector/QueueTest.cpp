@@ -16,41 +16,6 @@ namespace {
 using namespace support;
 namespace cont = framework::cont;
 
-const std::string Waits = "cuda:free/wait=forever";
-
-/// A machine whose first GPU is held.
-struct BusyMachine {
-  explicit BusyMachine(const std::string& gpus = "cc=90") : Machine(StandIn(gpus)) {
-    EXPECT_EQ(Holder.emplace("cuda:0", Machine).AwaitGpus(), "0");
-  }
-
-  /// Starts a job, and returns once it is in the queue.
-  [[nodiscard]] std::unique_ptr<Job> Enqueue(const std::string& selector = Waits) const {
-    const std::size_t before = ListWaiters(Machine).size();
-    auto job = std::make_unique<Job>(selector, Machine);
-    EXPECT_TRUE(AwaitWaiters(Machine, before + 1));
-    return job;
-  }
-
-  Variables Machine;
-  std::optional<Job> Holder;
-};
-
-/// Returns the start of a script, which waits until `path` exists.
-std::string AwaitFile(const std::string& path) {
-  return "while [ ! -e '" + path + "' ]; do sleep 0.02; done; ";
-}
-
-/// Starts a job that fails with 9 if another has any of its GPUs, by a lock of the kernel's own.
-/// It runs until `gate` exists.
-Words Exclusive(const std::string& selector, const std::string& gate) {
-  return RunShell(selector,
-                  "n=3; for gpu in $(echo $CUDA_VISIBLE_DEVICES | tr , ' '); do "
-                  "eval \"exec $n>'$BERTH_CLAIM_DIR/$gpu'\"; flock -n $n || exit 9; n=$((n+1)); "
-                  "done; " +
-                      AwaitFile(gate) + "sleep 0.05");
-}
-
 TEST(Queue, TwelveJobsOnFourGpusNeverShareOneEvenIfSomeAreKilled) {
   const Variables machine = StandIn();
   const std::string gate = TemporaryPath("gate");
@@ -106,7 +71,9 @@ TEST(Queue, ASmallJobDoesNotPassALargeOneThatCouldUseItsGpu) {
   BusyMachine busy("cc=90 cc=90 cc=70");
   const auto large = busy.Enqueue(Waits + "/count=2/capability=9.0");
   EXPECT_TRUE(Fails(support::Run(RunShell("cuda:free/capability=9.0/wait=0.3s", ""), busy.Machine),
-                    3, {"no room within 0.3s", "1 job ahead", "a job that came earlier"}));
+                    3,
+                    {"no room within 0.3s", "1 job ahead",
+                     "is kept for process " + std::to_string(large->GetPid())}));
   EXPECT_EQ(Job(Waits, busy.Machine).AwaitGpus(), "2");
   EXPECT_TRUE(ListHolders(busy.Machine, 1).empty());
   busy.Holder.reset();
@@ -175,7 +142,7 @@ TEST(Queue, ShareLetsThatManyJobsIn) {
 }
 
 TEST(Queue, AfterTheTimeLimitTheNextChoiceIsTried) {
-  const Variables full = StandIn(GpuUsing(79.5));
+  const Variables full = StandIn("memory=" + std::to_string(GiB / 2));
   const Outcome outcome =
       support::Run(RunShell("cuda:free/wait=0.2s,serial", "echo $BERTH_DEVICE"), full);
   EXPECT_EQ(outcome.Out, "serial:0\n");

@@ -70,6 +70,7 @@ CUresult cuDeviceGetAttribute(int* value, CUdevice_attribute attribute, CUdevice
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR, gpu.Has.Get("cc", 90) / 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR, gpu.Has.Get("cc", 90) % 10},
       {CU_DEVICE_ATTRIBUTE_COMPUTE_MODE, gpu.Has.Get("mode", 0)},
+      {CU_DEVICE_ATTRIBUTE_INTEGRATED, gpu.Has.Get("integrated", 0)},
       {CU_DEVICE_ATTRIBUTE_MEMORY_POOLS_SUPPORTED, gpu.Has.Get("pools", 1)},
       {CU_DEVICE_ATTRIBUTE_PCI_DOMAIN_ID, gpu.Has.Get("domain", 0)},
       {CU_DEVICE_ATTRIBUTE_PCI_BUS_ID, gpu.GetBus()},

@@ -4,11 +4,14 @@
 //
 //   STANDIN_GPUS    GPUs in CUDA's order, separated by spaces, each with comma-separated settings:
 //                   "cc=90 cc=86,bus=1,memory=1000,used=10,mode=3,taken=1,mig=1,pools=0,throttle=4,
-//                   split=0"
+//                   split=0,integrated=1"
 //   STANDIN_DRIVER  "version=13000,init=0,nvml=0,attributes=147,launch=100,green_context=1". The
 //   launch
 //                   of a graph takes `launch` microseconds. With green_context=0, cuStreamGetCtx
 //                   refuses a part's stream, as it does before CUDA 13
+//   STANDIN_USES    a file with a line for each process on a GPU: "GPU PID MEBIBYTES C", or G for
+//   one
+//                   that only draws. Their memory adds to `used`
 //   STANDIN_LOG     a file that gets a line for each call: its name, and the GPU it concerns
 
 #include <algorithm>

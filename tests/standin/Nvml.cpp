@@ -2,6 +2,8 @@
 
 #include "Machine.h"
 
+#include <fstream>
+
 namespace {
 
 using standin::Gpu;
@@ -12,6 +14,31 @@ constexpr int NotFound = 6;
 const std::vector<Gpu>& GetGpus() {
   static const auto* const gpus = new std::vector(standin::ReadGpus());
   return *gpus;
+}
+
+struct ProcessInfo {
+  unsigned Pid = 0;
+  long long UsedBytes = 0;
+  std::array<unsigned, 2> Instances{};
+};
+
+std::vector<ProcessInfo> ListProcesses(const Gpu& device, std::string_view kinds) {
+  std::vector<ProcessInfo> processes;
+  std::ifstream file(standin::GetVariable("STANDIN_USES"));
+  ProcessInfo process;
+  char kind = 0;
+  for (int gpu = 0; file >> gpu >> process.Pid >> process.UsedBytes >> kind;) {
+    if (gpu == device.Number && kinds.find(kind) != std::string_view::npos) {
+      processes.push_back({process.Pid, process.UsedBytes << 20});
+    }
+  }
+  return processes;
+}
+
+int Report(const std::vector<ProcessInfo>& processes, unsigned* count, ProcessInfo* into) {
+  *count = static_cast<unsigned>(processes.size());
+  std::ranges::copy(processes, into);
+  return 0;
 }
 
 } // namespace
@@ -58,8 +85,20 @@ int nvmlDeviceGetCurrentClocksEventReasons(const Gpu* device, unsigned long long
   return 0;
 }
 
+int nvmlDeviceGetComputeRunningProcesses_v3(const Gpu* device, unsigned* count, ProcessInfo* into) {
+  return Report(ListProcesses(*device, "C"), count, into);
+}
+
+int nvmlDeviceGetGraphicsRunningProcesses_v3(const Gpu* device, unsigned* count,
+                                             ProcessInfo* into) {
+  return Report(ListProcesses(*device, "G"), count, into);
+}
+
 int nvmlDeviceGetMemoryInfo(const Gpu* device, std::array<long long, 3>* memory) {
-  const long long used = device->Has.GetLong("used", 0);
+  long long used = device->Has.GetLong("used", 0);
+  for (const ProcessInfo& process : ListProcesses(*device, "CG")) {
+    used += process.UsedBytes;
+  }
   *memory = {device->GetMemory(), device->GetMemory() - used, used};
   return device->Has.Get("denied", 0) != 0 ? NoPermission : 0;
 }

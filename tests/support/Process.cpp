@@ -104,6 +104,10 @@ std::string Process::AwaitLine() const {
   return text;
 }
 
+std::string Process::ReadErrors() const {
+  return ReadText(Stem.string() + ".err");
+}
+
 void Process::Signal(int signal) const {
   kill(Pid, signal);
 }

@@ -35,6 +35,9 @@ public:
 
   /// Returns what it has printed, once that holds a whole line.
   [[nodiscard]] std::string AwaitLine() const;
+  /// Returns what it has written to standard error so far.
+  [[nodiscard]] std::string ReadErrors() const;
+  [[nodiscard]] int GetPid() const { return Pid; }
   void Signal(int signal) const;
   Outcome Wait();
 

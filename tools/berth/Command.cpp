@@ -58,6 +58,7 @@ void DefineCommandLine(CLI::App& app, Session& session, std::vector<char*> progr
   app.footer("Every command takes the device flags, such as --device; see --device-help.");
   app.require_subcommand(0, 1);
   AddDevices(app, session);
+  AddQueue(app, session);
   AddShow(app, session);
   AddWhich(app, session);
   AddOccupancy(app, session);

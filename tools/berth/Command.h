@@ -44,6 +44,7 @@ CLI::Option* AddCount(CLI::App& command, const std::string& flag, Id& value, Id 
 void DefineCommandLine(CLI::App& app, Session& session, std::vector<char*> program);
 
 void AddDevices(CLI::App& app, Session& session);
+void AddQueue(CLI::App& app, Session& session);
 void AddShow(CLI::App& app, Session& session);
 void AddTuning(CLI::App& app);
 void AddWhich(CLI::App& app, Session& session);

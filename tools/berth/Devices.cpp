@@ -1,5 +1,6 @@
 #include "Command.h"
 
+#include <framework/cont/JobReports.h>
 #include <framework/cont/Snapshot.h>
 #include <framework/support/Text.h>
 
@@ -8,11 +9,13 @@ namespace tools::berth {
 void AddDevices(CLI::App& app, Session& session) {
   CLI::App* command = app.add_subcommand("devices", "List every backend and device");
   session.AddReportOptions(*command);
-  command->callback([&session] {
+  const CLI::Option* commands = command->add_flag("--with-commands")
+                                    ->description("Include other users' commands in the JSON");
+  command->callback([&session, commands] {
     session.GetFlags().Check(); // A malformed flag is an error here too.
     const cont::Inventory& inventory = session.GetInventory();
-    fmt::print("{}",
-               session.WantsJson() ? cont::Snapshot::Record(inventory) : inventory.Describe());
+    const auto record = commands->count() > 0 ? cont::RecordWithCommands : cont::Snapshot::Record;
+    fmt::print("{}", session.WantsJson() ? record(inventory) : inventory.Describe());
   });
 }
 

@@ -10,6 +10,8 @@
 #include <unistd.h>
 
 #include <cstdlib>
+#include <cstring>
+#include <filesystem>
 
 namespace tools::berth {
 
@@ -48,6 +50,43 @@ private:
   int ExitCode;
 };
 
+/// Explains `errno`. `exists` says whether the program's own file was found.
+[[noreturn]] void FailToRun(const char* program, bool exists) {
+  const bool isMissing = errno == ENOENT;
+  const std::string cause = DescribeErrno();
+  const char* suspect = !isMissing ? "permissions"
+                        : exists   ? "#! line, which must not end in CRLF, and the PATH"
+                                   : "name and the PATH";
+  throw ErrorCannotRun(
+      fmt::format("cannot run {}: {}; check its {}", Quote(program), cause, suspect),
+      isMissing ? 127 : 126);
+}
+
+/// Looks for the program as `execvp` will, so that a mistake is reported before a wait for a GPU.
+void RequireProgram(const char* program) {
+  const std::string directories = Environment().FindRaw("PATH").value_or("/bin:/usr/bin");
+  const bool isPath = std::strchr(program, '/') != nullptr;
+  int error = ENOENT;
+  for (const std::string_view directory :
+       SplitAt(isPath ? "" : std::string_view(directories), ':')) {
+    const std::filesystem::path path = std::filesystem::path(directory) / program;
+    std::error_code ignored;
+    if (access(path.c_str(), X_OK) == 0 && !std::filesystem::is_directory(path, ignored)) {
+      const std::string start = ReadFile(path, 256).value_or("");
+      const auto first = start.find_first_not_of(" \t", 2);
+      if (start.starts_with("#!") && first != std::string::npos && start[first] == '/' &&
+          access(start.substr(first, start.find_first_of(" \t\n", first) - first).c_str(), F_OK) !=
+              0) {
+        FailToRun(program, true);
+      }
+      return;
+    }
+    error = *program != '\0' && std::filesystem::exists(path, ignored) ? EACCES : error;
+  }
+  errno = error;
+  FailToRun(program, false);
+}
+
 [[noreturn]] void Exec(std::vector<char*> program, const cont::Selection& selection,
                        const Changes& changes) {
   for (const auto& [name, value] : changes) {
@@ -58,15 +97,7 @@ private:
   cont::BindCpus(selection);
   program.push_back(nullptr);
   execvp(program.front(), program.data());
-  const bool isMissing = errno == ENOENT;
-  const std::string cause = DescribeErrno();
-  const char* suspect = !isMissing ? "permissions"
-                        : access(program.front(), X_OK) == 0
-                            ? "#! line, which must not end in CRLF, and the PATH"
-                            : "name and the PATH";
-  throw ErrorCannotRun(
-      fmt::format("cannot run {}: {}; check its {}", Quote(program.front()), cause, suspect),
-      isMissing ? 127 : 126);
+  FailToRun(program.front(), true);
 }
 
 } // namespace
@@ -96,6 +127,9 @@ void AddRun(CLI::App& app, Session& session, std::vector<char*> program) {
                                                                    ? " is not a flag of 'berth run'"
                                                                    : " has no '--' before it");
       throw cont::ErrorBadValue(cause + "; write: berth run [flags] -- PROGRAM ...");
+    }
+    if (!isDry) {
+      RequireProgram(program.front());
     }
     cont::DeviceRegistry& machine = cont::DeviceRegistry::Get();
     machine.AssumeOptionalBackends();

@@ -7,6 +7,7 @@
 #include <framework/cont/cuda/internal/driver/Diagnosis.h>
 #include <framework/cont/cuda/internal/driver/Nvml.h>
 #include <framework/cont/cuda/internal/driver/QueryDetails.h>
+#include <framework/cont/host/internal/plan/Memory.h>
 
 namespace framework::cont::cuda {
 
@@ -70,6 +71,10 @@ DeviceStatus RuntimeDeviceConfigurationCuda::QueryStatus(Id instance) const {
     if (GetDriver().cuMemGetInfo(&free, &total) == CUDA_SUCCESS) {
       status = {static_cast<Id>(free), static_cast<Id>(total - free), status.MonitorIndex};
     }
+  }
+  if (!status.FreeMemoryBytes &&
+      AsDetails(GetCached(instance)).GetAttribute(Attribute::Integrated) == 1) {
+    status.FreeMemoryBytes = host::internal::ReadFreeMemory(); // The GPU has no memory of its own.
   }
   return status;
 }

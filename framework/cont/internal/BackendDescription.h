@@ -27,6 +27,14 @@ namespace framework::cont::internal {
 
 class DeviceDetails;
 
+/// A process that the driver lists on a device. Its number may be that of another PID namespace.
+struct DeviceUse {
+  Id Process = 0;
+  Id MemoryBytes = 0;
+  /// False if it only draws.
+  bool IsCompute = true;
+};
+
 /// What the core knows about a built-in backend without running it, and so also in a build that
 /// lacks the backend. Each backend's folder defines one. Any of the functions may be null.
 struct BackendDescription {
@@ -53,6 +61,9 @@ struct BackendDescription {
 
   /// Returns true if the node is known to have at most `count` devices, the hidden ones included.
   bool (*HasAtMost)(Id count) = nullptr;
+
+  /// Lists the processes on a device, as far as the driver tells.
+  std::vector<DeviceUse> (*ListUses)(Device) = nullptr;
 
   /// Returns true if the program has worklets, and none was compiled for this backend.
   bool (*LacksCode)() = nullptr;

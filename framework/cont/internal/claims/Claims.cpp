@@ -1,13 +1,12 @@
 #include <framework/cont/internal/claims/Claims.h>
 
 #include <framework/Error.h>
+#include <framework/cont/internal/claims/Entries.h>
+#include <framework/cont/internal/claims/Requirements.h>
 #include <framework/cont/internal/state/BackendState.h>
-#include <framework/support/Log.h>
 #include <framework/support/ProcessLock.h>
 
-#include <algorithm>
 #include <map>
-#include <ranges>
 #include <set>
 
 namespace framework::cont::internal {
@@ -16,126 +15,140 @@ using namespace support;
 
 namespace {
 
-/// The fields of a claim's entry. `Parent` is the time of the claim that its process had already
-/// made or inherited on that GPU, or 0.
-enum class Field { Memory, Reservable, Parent };
-
-Id Read(const LedgerEntry& entry, Field field) {
-  // Anyone can write to a ledger, and the sums of its fields must not overflow.
-  constexpr Id maxBytes = Id{1} << 50;
-  const auto index = static_cast<std::size_t>(field);
-  const Id value = index < entry.Fields.size() ? ParseCount(entry.Fields[index]).value_or(0) : 0;
-  return field == Field::Parent ? value : std::min(value, maxBytes);
-}
-
-Ledger GetLedger(Device device) {
-  return Ledger(device.GetProperties().Uuid + ".claim");
-}
-
 /// Guarded by the quick process lock.
 struct ProcessClaims {
   /// A handle is empty if the claim was made before `exec`.
   std::multimap<const DeviceSlot*, LedgerHandle> Kept;
   std::set<const DeviceSlot*> TriedQuietly;
+  std::set<const DeviceSlot*> Avoided;
+  std::multiset<std::pair<const DeviceSlot*, std::thread::id>> Scoped;
 };
 
 constinit Lazy<ProcessClaims> OwnClaims;
+constinit std::atomic<Id> ClaimsEnded = 0;
 
-bool IsKept(const DeviceSlot* slot) {
+bool IsKept(Device device) {
   const ProcessLock lock(LockLevel::Quick);
-  return OwnClaims.Get().Kept.contains(slot);
+  return OwnClaims.Get().Kept.contains(&GetSlot(device));
 }
 
-/// Adds up the claims of other jobs, which come oldest first. A job's own claim gives way to those
-/// that its processes made under it, so that nothing is counted twice.
-void AddOthers(const std::vector<LedgerEntry>& entries, Claims& claims) {
-  std::map<Id, Id> bytesByParent;
-  for (const LedgerEntry& entry : std::views::reverse(entries)) {
-    const Id bytes = Read(entry, Field::Memory);
-    Id childBytes = 0;
-    if (entry.Time > 0 && bytesByParent.contains(entry.Time)) {
-      childBytes = bytesByParent.extract(entry.Time).mapped();
-    } else {
-      ++claims.Others;
-    }
-    bytesByParent[Read(entry, Field::Parent)] += std::max(bytes, childBytes);
-    if (bytes > 0 && claims.ReservableBytes == 0) {
-      claims.ReservableBytes = Read(entry, Field::Reservable);
+/// Forgets what was decided while the process held a claim that has ended.
+void NoteEnd() {
+  const ProcessLock lock(LockLevel::Quick);
+  OwnClaims.Get().TriedQuietly.clear();
+  OwnClaims.Get().Avoided.clear();
+  ++ClaimsEnded;
+}
+
+Waiter DescribeThisProcess(const std::vector<ClaimEntry>& claims, ClaimLife life) {
+  Waiter job;
+  job.IsScoped = life == ClaimLife::Scope;
+  for (const ClaimEntry& claim : claims) {
+    if (claim.IsInherited) {
+      job.Owner = GetThisProcess();
+      job.Inherited.push_back(claim.Time);
     }
   }
-  for (const auto& [parent, bytes] : bytesByParent) {
-    claims.ReservedBytes += bytes;
+  return job;
+}
+
+bool IsHeldAlone(Device device, ClaimLife life) {
+  if (life == ClaimLife::Process && IsKept(device)) {
+    return false;
   }
+  const Claims claims = ReadClaims(device, life);
+  return claims.Share == 1 && !claims.OwnBytes;
 }
 
 } // namespace
 
-bool IsClaimable(Device device) {
-  const BackendState& backend = BackendState::Of(device);
-  return backend.GetKind() == BackendKind::Accelerator && !backend.IsRecord &&
-         !device.GetProperties().Uuid.empty();
+Claims ReadClaims(Device device, ClaimLife life) {
+  const std::vector<ClaimEntry> claims = ListClaims(device);
+  return SumClaims(claims, DescribeThisProcess(claims, life));
 }
 
-Id Claims::Discount(Id freeBytes) const {
-  // What the jobs have allocated is missing from the free memory already, so subtracting their
-  // requests from that would count it twice.
-  return std::clamp<Id>(std::max(ReservableBytes, freeBytes) - ReservedBytes, 0, freeBytes);
-}
-
-Claims ReadClaims(Device device) {
-  Claims claims;
-  if (!IsClaimable(device)) {
-    return claims;
+std::optional<std::string> WarnIfHeldAlone(Device device, ClaimLife life) {
+  if (!IsHeldAlone(device, life)) {
+    return std::nullopt;
   }
-  const Ledger ledger = GetLedger(device);
-  std::vector<LedgerEntry> others;
-  for (LedgerEntry& entry : ledger.List()) {
-    if (!ledger.IsInherited(entry)) {
-      others.push_back(std::move(entry));
-      continue;
-    }
-    claims.Latest = entry.Time;
-    if (entry.Owner == GetThisProcess()) {
-      claims.OwnBytes = Read(entry, Field::Memory);
-    }
-  }
-  AddOthers(others, claims);
-  return claims;
+  return fmt::format("another job queued to have {} to itself{}; to wait for a GPU of your own, "
+                     "choose {}:free/wait=1h",
+                     device.ToString(), ListHolders(device, 1), device.GetBackend());
 }
 
-Claim::Claim(Device device, Id memoryBytes) : Slot(&GetSlot(device)) {
-  if (!IsClaimable(device) || (memoryBytes == 0 && IsKept(Slot))) {
+bool ShouldAvoid(Device device, ClaimLife life) {
+  const bool isHeld = IsHeldAlone(device, life);
+  if (life == ClaimLife::Scope || !IsClaimable(device) || IsKept(device)) {
+    return isHeld;
+  }
+  const ProcessLock lock(LockLevel::Quick);
+  auto& avoided = OwnClaims.Get().Avoided;
+  if (isHeld) {
+    avoided.insert(&GetSlot(device));
+  }
+  return avoided.contains(&GetSlot(device));
+}
+
+bool IsHeldByThisThread(Device device) {
+  const ProcessLock lock(LockLevel::Quick);
+  return OwnClaims.Get().Scoped.contains({&GetSlot(device), std::this_thread::get_id()});
+}
+
+Claim::Claim(Device device, const SelectorOptions& options, ClaimLife life)
+    : Slot(&GetSlot(device)) {
+  if (!IsClaimable(device) ||
+      (life == ClaimLife::Process && !options.MemoryBytes && IsKept(device))) {
     return;
   }
-  const Claims claims = ReadClaims(device);
-  if (claims.OwnBytes >= memoryBytes) {
-    return;
+  const std::vector<ClaimEntry> entries = ListClaims(device);
+  Waiter job = DescribeThisProcess(entries, life);
+  SetOptions(job, options);
+  const Claims claims = SumClaims(entries, job);
+  IsCovered = std::ranges::any_of(entries, [&](const ClaimEntry& entry) {
+    return entry.Owner == job.Owner && !entry.IsScoped;
+  });
+  if (claims.OwnBytes < job.MemoryBytes) {
+    const Id freeBytes = job.MemoryBytes > 0 ? device.QueryStatus().FreeMemoryBytes.value_or(0) : 0;
+    Entry = GetClaimLedger(device.GetProperties().Uuid)
+                .Add(Ledger::Now(), ToFields(MakeClaim(job, claims, freeBytes)));
   }
-  const Id freeBytes = memoryBytes > 0 ? device.QueryStatus().FreeMemoryBytes.value_or(0) : 0;
-  Entry = GetLedger(device).Add(Ledger::Now(),
-                                {std::to_string(memoryBytes),
-                                 std::to_string(claims.Discount(freeBytes) + claims.ReservedBytes),
-                                 std::to_string(claims.Latest.value_or(0))});
+  if (life == ClaimLife::Scope) {
+    const ProcessLock lock(LockLevel::Quick);
+    OwnClaims.Get().Scoped.emplace(Slot, Maker);
+  }
+}
+
+Claim::~Claim() {
+  if (Entry) {
+    const ProcessLock lock(LockLevel::Quick);
+    Entry = LedgerHandle();
+    OwnClaims.Get().Scoped.extract({Slot, Maker});
+    NoteEnd();
+  }
 }
 
 void Claim::Keep() {
-  if (Entry || !IsKept(Slot)) {
-    const ProcessLock lock(LockLevel::Quick);
-    OwnClaims.Get().Kept.emplace(Slot, std::move(Entry));
+  const ProcessLock lock(LockLevel::Quick);
+  if (auto& kept = OwnClaims.Get().Kept; Entry || (IsCovered && !kept.contains(Slot))) {
+    kept.emplace(Slot, std::move(Entry));
   }
 }
 
 void ClaimQuietly(Device device) {
-  static constinit thread_local const DeviceSlot* latest = nullptr;
-  const DeviceSlot* slot = &GetSlot(device);
-  if (slot->Kind != BackendKind::Accelerator || std::exchange(latest, slot) == slot) {
+  static constinit thread_local std::pair<const DeviceSlot*, Id> latest{nullptr, 0};
+  const std::pair<const DeviceSlot*, Id> now{&GetSlot(device), ClaimsEnded.load()};
+  if (now.first->Kind != BackendKind::Accelerator || std::exchange(latest, now) == now) {
     return;
   }
-  if (const ProcessLock lock(LockLevel::Quick); !OwnClaims.Get().TriedQuietly.insert(slot).second) {
+  if (const ProcessLock lock(LockLevel::Quick);
+      !OwnClaims.Get().TriedQuietly.insert(now.first).second) {
     return;
   }
   try {
-    Claim(device, 0).Keep();
+    if (const auto warning = WarnIfHeldAlone(device)) {
+      Log(LogLevel::Warn, *warning);
+    }
+    Claim(device, {}, ClaimLife::Process).Keep();
   } catch (const Error& error) {
     Log(LogLevel::Debug, error.what());
   }
@@ -150,16 +163,20 @@ void PassOnClaims() {
   }
 }
 
-std::vector<Claimant> ListClaimants(Device device) {
-  std::vector<Claimant> claimants;
-  if (IsClaimable(device)) {
-    const Ledger ledger = GetLedger(device);
-    for (const LedgerEntry& entry : ledger.List()) {
-      claimants.push_back(
-          {ledger.FindHolder(entry), Read(entry, Field::Memory), ledger.IsInherited(entry)});
+void EndClaims(const std::vector<Device>& devices) {
+  const ProcessLock choosing(LockLevel::Slow);
+  {
+    const ProcessLock lock(LockLevel::Quick);
+    OwnClaims.Get().Kept.clear();
+  }
+  for (const Device device : devices) {
+    for (const ClaimEntry& claim : ListClaims(device)) {
+      if (claim.Owner == GetThisProcess() && !claim.IsScoped) {
+        GetClaimLedger(device.GetProperties().Uuid).Remove(claim);
+      }
     }
   }
-  return claimants;
+  NoteEnd();
 }
 
 } // namespace framework::cont::internal

@@ -3,47 +3,49 @@
 // Advisory claims, by which a process tells others that it has chosen a GPU, and how much of its
 // memory it means to use. Each GPU has a ledger, and a claim is an entry in it.
 
-#include <framework/cont/Device.h>
-#include <framework/cont/internal/claims/Ledger.h>
+#include <framework/cont/internal/claims/Admission.h>
+#include <framework/cont/internal/claims/Survey.h>
+#include <framework/cont/internal/parse/Settings.h>
+
+#include <thread>
 
 namespace framework::cont::internal {
 
-/// Returns whether the device is a GPU of this machine that other processes know by the same UUID.
-bool IsClaimable(Device device);
+/// Returns the device's claims as they count for a new claim of this process.
+Claims ReadClaims(Device device, ClaimLife life = ClaimLife::Process);
 
-/// The claims on one device, as this process sees them.
-struct Claims {
-  /// The other jobs. A job whose processes have made claims of their own counts once for each.
-  Id Others = 0;
-  /// The memory that those jobs asked for.
-  Id ReservedBytes = 0;
-  /// The memory that was there for such jobs, when the latest of them started.
-  Id ReservableBytes = 0;
-  /// The time of the latest claim that this process made or inherited, if there is one.
-  std::optional<Id> Latest{};
-  /// The memory that this process asked for, if it made a claim itself.
-  std::optional<Id> OwnBytes{};
+/// Returns a warning if another job queued to have the GPU to itself, and this process is not on
+/// it.
+std::optional<std::string> WarnIfHeldAlone(Device device, ClaimLife life = ClaimLife::Process);
 
-  /// Returns how much of the memory that is free now is not promised to other jobs.
-  [[nodiscard]] Id Discount(Id freeBytes) const;
-};
+/// Returns whether a choice that names no GPU should look at the others first. Once it is true, it
+/// stays so until a claim of this process ends, so that a library's scopes agree on their GPU.
+bool ShouldAvoid(Device device, ClaimLife life);
 
-/// A device that is not claimable has none.
-Claims ReadClaims(Device device);
+/// Returns whether a `ScopedClaim` that this thread opened holds the device.
+bool IsHeldByThisThread(Device device);
 
 /// A claim on one GPU. It is released on destruction, unless `Keep` was called.
 class Claim {
 public:
-  /// Does nothing if the device is not claimable, or this process's claim covers `memoryBytes`.
+  /// Does nothing if the device is not claimable, or a claim of this process covers the options.
   /// Throws `Error` if the GPU's ledger cannot be written.
-  Claim(Device device, Id memoryBytes);
+  Claim(Device device, const SelectorOptions& options, ClaimLife life);
+  Claim(Claim&&) noexcept = default;
+  Claim& operator=(Claim&&) = delete;
+  ~Claim();
 
-  /// Holds the claim until the process ends.
+  /// Returns false if no entry had to be made.
+  [[nodiscard]] bool IsNew() const noexcept { return static_cast<bool>(Entry); }
+  /// Holds the claim until the process ends or releases its claims.
   void Keep();
 
 private:
   const DeviceSlot* Slot;
   LedgerHandle Entry;
+  std::thread::id Maker = std::this_thread::get_id();
+  /// Whether the process has a lasting claim that it made before `exec`, or none is possible.
+  bool IsCovered = true;
 };
 
 /// Claims a device until the process ends, if it can. It is quick from the second time on.
@@ -52,14 +54,7 @@ void ClaimQuietly(Device device);
 /// Lets the programs that this process starts inherit its claims.
 void PassOnClaims();
 
-struct Claimant : Holder {
-  /// 0 if the job asked for no memory.
-  Id MemoryBytes = 0;
-  /// Whether this process made or inherited the claim.
-  bool IsInherited = false;
-};
-
-/// Lists who holds the device, oldest first.
-std::vector<Claimant> ListClaimants(Device device);
+/// Ends the claims that this process has kept, and those on `devices` that it made before `exec`.
+void EndClaims(const std::vector<Device>& devices);
 
 } // namespace framework::cont::internal

@@ -13,7 +13,9 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <filesystem>
+#include <map>
 #include <thread>
 
 namespace framework::cont::internal {
@@ -61,34 +63,21 @@ std::optional<struct flock> FindLock(const LedgerHandle& file, Id first, Id last
   return isFound ? std::optional(lock) : std::nullopt;
 }
 
-/// Never writes through a second name for someone's file, nor past a limit that raises SIGXFSZ.
-bool WriteLine(const LedgerHandle& file, Id slot, std::string line) {
-  line.resize(std::min<std::size_t>(line.size(), LineBytes - 1));
-  line += '\n';
-  struct stat status{};
-  rlimit limit{};
-  return fstat(file.Get(), &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
-         getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
-         limit.rlim_cur >= static_cast<rlim_t>((slot + 1) * LineBytes) &&
-         pwrite(file.Get(), line.data(), line.size(), slot * LineBytes) == std::ssize(line);
+/// Closing would not be enough if another thread has forked in the meantime.
+void Unlock(int descriptor) {
+  struct flock all = DescribeLock(F_UNLCK, 0, 0);
+  fcntl(descriptor, F_OFD_SETLK, &all);
 }
 
 LedgerEntry ReadEntry(const LedgerHandle& file, Id slot) {
-  std::string line(LineBytes, '\0');
-  if (!FindLock(file, WrittenBytes + slot, WrittenBytes + slot + 1) ||
-      pread(file.Get(), line.data(), line.size(), slot * LineBytes) <= 0) {
-    return {slot};
-  }
-  const auto fields = SplitAt(std::string_view(line).substr(0, line.find('\n')), '\t');
-  constexpr std::ptrdiff_t ownFields = 4;
-  if (std::ssize(fields) < ownFields) {
-    return {slot};
-  }
-  return {slot,
-          ParseCount(fields[0]).value_or(0),
-          {ParseCount(fields[1]).value_or(0), ParseCount(fields[2]).value_or(0)},
-          ParseCount(fields[3]),
-          {fields.begin() + ownFields, fields.end()}};
+  std::array<char, LineBytes> line; // NOLINT(cppcoreguidelines-pro-type-member-init)
+  const ssize_t length = FindLock(file, WrittenBytes + slot, WrittenBytes + slot + 1)
+                             ? pread(file.Get(), line.data(), line.size(), slot * LineBytes)
+                             : 0;
+  LedgerEntry entry =
+      LedgerEntry::Parse({line.data(), static_cast<std::size_t>(std::max<ssize_t>(length, 0))});
+  entry.Slot = slot;
+  return entry;
 }
 
 void CollectEntries(const LedgerHandle& file, Id first, Id last,
@@ -108,29 +97,62 @@ std::string GetClaimDirectory() {
 }
 
 LedgerHandle::LedgerHandle(std::string path, int access)
-    : Path(std::move(path)), Descriptor(OpenLockFile(Path, access)) {}
+    : Open{.Path = std::move(path), .Opener = getpid()} {
+  Open.Descriptor = OpenLockFile(Open.Path, access);
+}
 
 LedgerHandle::~LedgerHandle() {
-  if (Descriptor >= 0) {
-    // Closing would not be enough if another thread has forked in the meantime.
-    struct flock all = DescribeLock(F_UNLCK, 0, 0);
-    fcntl(Descriptor, F_OFD_SETLK, &all);
-    close(Descriptor);
+  if (Open.Descriptor >= 0) {
+    if (Open.Opener == getpid()) {
+      Unlock(Open.Descriptor);
+    }
+    close(Open.Descriptor);
   }
 }
 
 bool LedgerHandle::IsVisible() const {
-  return IsStillAt(Descriptor, Path);
+  return IsStillAt(Open.Descriptor, Open.Path);
 }
 
 void LedgerHandle::PassOn() {
   // The copy has no close-on-exec flag, and a number that a script's `exec 3>log` does not reuse.
   constexpr int lowestNumber = 100;
-  if (const int copy = fcntl(Descriptor, F_DUPFD, lowestNumber); copy >= 0) {
-    close(std::exchange(Descriptor, copy));
+  if (const int copy = fcntl(Open.Descriptor, F_DUPFD, lowestNumber); copy >= 0) {
+    close(std::exchange(Open.Descriptor, copy));
   } else {
-    fcntl(Descriptor, F_SETFD, 0);
+    fcntl(Open.Descriptor, F_SETFD, 0);
   }
+}
+
+bool LedgerHandle::Write(const std::vector<std::string>& fields) const {
+  std::string line = fmt::format("{}\t{}", Open.Head, fmt::join(fields, "\t"));
+  line.resize(std::min<std::size_t>(line.size(), LineBytes - 1));
+  line += '\n';
+  // This never writes through a second name for someone's file, nor where SIGXFSZ would be raised.
+  struct stat status{};
+  rlimit limit{};
+  return fstat(Get(), &status) == 0 && S_ISREG(status.st_mode) && status.st_nlink == 1 &&
+         getrlimit(RLIMIT_FSIZE, &limit) == 0 &&
+         limit.rlim_cur >= static_cast<rlim_t>((Open.Slot + 1) * LineBytes) &&
+         pwrite(Get(), line.data(), line.size(), Open.Slot * LineBytes) == std::ssize(line);
+}
+
+LedgerEntry LedgerEntry::Parse(std::string_view line) {
+  const auto fields = SplitAt(line.substr(0, line.find('\n')), '\t');
+  constexpr std::ptrdiff_t ownFields = 4;
+  if (std::ssize(fields) < ownFields) {
+    return {};
+  }
+  return {0,
+          ParseCount(fields[0]).value_or(0),
+          {ParseCount(fields[1]).value_or(0), ParseCount(fields[2]).value_or(0)},
+          ParseCount(fields[3]),
+          {fields.begin() + ownFields, fields.end()}};
+}
+
+std::string LedgerEntry::ToLine() const {
+  return fmt::format("{}\t{}\t{}\t{}{}{}", Time, Owner.Number, Owner.StartTicks, User.value_or(-1),
+                     Fields.empty() ? "" : "\t", fmt::join(Fields, "\t"));
 }
 
 Ledger::Ledger(const std::string& name) : Path(GetClaimDirectory() + "/berth-" + name) {}
@@ -148,15 +170,20 @@ std::vector<LedgerEntry> Ledger::List() const {
   return entries;
 }
 
+bool Ledger::Contains(const LedgerEntry& entry) const {
+  const LedgerHandle file(Path, O_RDONLY);
+  return file && FindLock(file, entry.Slot, entry.Slot + 1) &&
+         ReadEntry(file, entry.Slot).Time == entry.Time;
+}
+
 LedgerHandle Ledger::Add(Id time, const std::vector<std::string>& fields) const {
   LedgerHandle file(Path, O_RDWR);
   for (Id slot = 0; slot < MaxEntries; ++slot) {
     if (file && TryLock(file, slot)) {
       lseek(file.Get(), GetMark(slot), SEEK_SET);
-      const ProcessId self = GetThisProcess();
-      if (WriteLine(file, slot,
-                    fmt::format("{}\t{}\t{}\t{}\t{}", time, self.Number, self.StartTicks, geteuid(),
-                                fmt::join(fields, "\t")))) {
+      file.Open.Slot = slot;
+      file.Open.Head = LedgerEntry{slot, time, GetThisProcess(), geteuid()}.ToLine();
+      if (file.Write(fields)) {
         TryLock(file, WrittenBytes + slot);
       }
       return file;
@@ -190,9 +217,23 @@ bool Ledger::IsInherited(const LedgerEntry& entry) const {
     return FindKeeper(entry, ListLineage()).has_value();
   }
   // The search is slow, and a waiting process asks about the same entries many times.
-  static constinit Lazy<std::map<std::pair<std::string, Id>, bool>> answers;
+  struct Answers {
+    Id Asker = 0;
+    Id Since = 0;
+    std::vector<Id> Lineage{};
+    std::map<std::pair<std::string, Id>, bool> ByEntry{};
+  };
+  static constinit Lazy<Answers> known;
   const ProcessLock lock(LockLevel::Quick);
-  const auto [answer, isNew] = answers.Get().try_emplace({Path, entry.Time});
+  Answers& answers = known.Get();
+  if (answers.Asker != getpid()) {
+    answers = {getpid(), Now(), ListLineage()};
+  }
+  // Descriptors pass only to new processes, so of a later entry only its maker can be an ancestor.
+  if (entry.Time > answers.Since && std::ranges::count(answers.Lineage, entry.Owner.Number) == 0) {
+    return false;
+  }
+  const auto [answer, isNew] = answers.ByEntry.try_emplace({Path, entry.Time});
   if (isNew) {
     answer->second = FindKeeper(entry, ListLineage()).has_value();
   }
@@ -200,6 +241,9 @@ bool Ledger::IsInherited(const LedgerEntry& entry) const {
 }
 
 Holder Ledger::FindHolder(const LedgerEntry& entry) const {
+  if (entry.Recorded) {
+    return *entry.Recorded;
+  }
   const auto process =
       IsAlive(entry.Owner) ? entry.Owner.Number : FindKeeper(entry, ListProcesses());
   return {process, entry.User ? FindUserName(*entry.User) : "",
@@ -208,11 +252,21 @@ Holder Ledger::FindHolder(const LedgerEntry& entry) const {
 
 std::optional<Id> Ledger::FindKeeper(const LedgerEntry& entry,
                                      const std::vector<Id>& processes) const {
-  std::error_code ignored;
-  const std::string path = std::filesystem::canonical(Path, ignored);
   const auto keeper = std::ranges::find_if(
-      processes, [&](Id process) { return HasOpen(process, path, GetMark(entry.Slot)); });
+      processes, [&](Id process) { return FindDescriptorOf(entry, process).has_value(); });
   return keeper != processes.end() ? std::optional(*keeper) : std::nullopt;
+}
+
+void Ledger::Remove(const LedgerEntry& entry) const {
+  if (const auto descriptor = FindDescriptorOf(entry, getpid())) {
+    Unlock(static_cast<int>(*descriptor));
+    close(static_cast<int>(*descriptor));
+  }
+}
+
+std::optional<Id> Ledger::FindDescriptorOf(const LedgerEntry& entry, Id process) const {
+  std::error_code ignored;
+  return FindDescriptor(process, std::filesystem::canonical(Path, ignored), GetMark(entry.Slot));
 }
 
 } // namespace framework::cont::internal

@@ -16,32 +16,49 @@ namespace framework::cont::internal {
 /// Returns `BERTH_CLAIM_DIR`, or else /tmp.
 std::string GetClaimDirectory();
 
-/// An open ledger. Its locks are released on destruction.
+/// An open ledger. Its locks are released on destruction, except in a forked child.
 class LedgerHandle {
 public:
   LedgerHandle() = default;
   /// Opens the file as `support::OpenLockFile` does. On failure it is empty, and `errno` says why.
   LedgerHandle(std::string path, int access);
-  LedgerHandle(LedgerHandle&& other) noexcept
-      : Path(std::move(other.Path)), Descriptor(std::exchange(other.Descriptor, -1)) {}
+  LedgerHandle(LedgerHandle&& other) noexcept { std::swap(Open, other.Open); }
   LedgerHandle& operator=(LedgerHandle other) noexcept {
-    std::swap(Path, other.Path);
-    std::swap(Descriptor, other.Descriptor);
+    std::swap(Open, other.Open);
     return *this;
   }
   ~LedgerHandle();
 
-  explicit operator bool() const noexcept { return Descriptor >= 0; }
-  [[nodiscard]] int Get() const noexcept { return Descriptor; }
+  explicit operator bool() const noexcept { return Open.Descriptor >= 0; }
+  [[nodiscard]] int Get() const noexcept { return Open.Descriptor; }
 
   /// Returns false if there is no file, or it has been deleted, so that others cannot see the lock.
   [[nodiscard]] bool IsVisible() const;
   /// Lets the programs that this process starts inherit the locks.
   void PassOn();
+  /// Replaces the fields of the entry that `Ledger::Add` made. Returns whether that succeeded.
+  bool Write(const std::vector<std::string>& fields) const; // NOLINT(modernize-use-nodiscard)
 
 private:
-  std::string Path;
-  int Descriptor = -1;
+  friend class Ledger;
+
+  struct File {
+    std::string Path{};
+    int Descriptor = -1;
+    Id Opener = 0;
+    /// The entry's slot, and its line up to the fields.
+    Id Slot = 0;
+    std::string Head{};
+  };
+
+  File Open;
+};
+
+/// Who keeps an entry alive, as far as this process may know.
+struct Holder {
+  std::optional<Id> Process{};
+  std::string User{};
+  std::string Command{};
 };
 
 struct LedgerEntry {
@@ -54,13 +71,11 @@ struct LedgerEntry {
   support::ProcessId Owner{};
   std::optional<Id> User{};
   std::vector<std::string> Fields{};
-};
+  /// Set for an entry that comes from a snapshot.
+  std::optional<Holder> Recorded{};
 
-/// Who keeps an entry alive, as far as this process may know.
-struct Holder {
-  std::optional<Id> Process{};
-  std::string User{};
-  std::string Command{};
+  static LedgerEntry Parse(std::string_view line);
+  [[nodiscard]] std::string ToLine() const;
 };
 
 class Ledger {
@@ -70,11 +85,13 @@ public:
   /// The file has this name, after `berth-`, in the claim directory.
   explicit Ledger(const std::string& name);
 
-  /// Returns the time on a clock that all processes share.
+  /// Returns the time on a clock that all processes share, in nanoseconds.
   static Id Now();
 
   /// Lists the live entries, oldest first. A file that cannot be read has none.
   [[nodiscard]] std::vector<LedgerEntry> List() const;
+
+  [[nodiscard]] bool Contains(const LedgerEntry& entry) const;
 
   /// Adds an entry, which lives as long as the result. A field holds no tab or newline.
   /// Throws `Error` if the file cannot be locked, or is full.
@@ -87,10 +104,14 @@ public:
   /// Returns whether this process, or one that it descends from, keeps the entry alive.
   [[nodiscard]] bool IsInherited(const LedgerEntry& entry) const;
   [[nodiscard]] Holder FindHolder(const LedgerEntry& entry) const;
-
-private:
+  /// Returns the first of `processes` that keeps the entry alive, as far as /proc shows that.
   [[nodiscard]] std::optional<Id> FindKeeper(const LedgerEntry& entry,
                                              const std::vector<Id>& processes) const;
+  /// Ends an entry that this process made before `exec`, and so has no handle of.
+  void Remove(const LedgerEntry& entry) const;
+
+private:
+  [[nodiscard]] std::optional<Id> FindDescriptorOf(const LedgerEntry& entry, Id process) const;
 
   std::string Path;
 };

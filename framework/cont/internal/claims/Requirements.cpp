@@ -2,6 +2,7 @@
 
 #include <framework/Error.h>
 #include <framework/cont/internal/BackendDescription.h>
+#include <framework/cont/internal/claims/Entries.h>
 #include <framework/cont/internal/state/BackendState.h>
 #include <framework/cont/internal/state/Parts.h>
 #include <framework/support/Text.h>
@@ -45,6 +46,11 @@ std::optional<std::string> FindLastingLack(Device device, const SelectorOptions&
                                   FormatBytes(*options.MemoryBytes)));
     }
   }
+  if (options.MemoryBytes && options.Wait) {
+    if (const DeviceStatus status = device.QueryStatus(); !status.FreeMemoryBytes) {
+      lacks.push_back(*FindMemoryLack(status, {}, options));
+    }
+  }
   if (options.Units && GetSlot(device).Kind == BackendKind::Accelerator) {
     try {
       std::ignore = TakeUnits(device, *options.Units);
@@ -81,26 +87,34 @@ std::optional<std::string> FindMemoryLack(const DeviceStatus& status, const Clai
 std::string DescribeHolder(const Holder& holder) {
   constexpr std::size_t longestCommand = 60;
   if (!holder.Process) {
-    return holder.User.empty() ? "an unknown process" : "a process of " + holder.User;
+    return holder.User.empty() ? "an unknown process" : "a process of " + Printable(holder.User);
   }
-  return fmt::format("process {} ({}: {}{})", *holder.Process, holder.User,
-                     holder.Command.substr(0, longestCommand),
+  if (holder.User.empty()) {
+    return fmt::format("process {}", *holder.Process);
+  }
+  return fmt::format("process {} ({}: {}{})", *holder.Process, Printable(holder.User),
+                     Printable(holder.Command.substr(0, longestCommand)),
                      holder.Command.size() > longestCommand ? "..." : "");
 }
 
+std::string ListHolders(Device device, std::size_t most) {
+  std::vector<ClaimEntry> claims = ListClaims(device);
+  std::erase_if(claims,
+                [](const ClaimEntry& claim) { return claim.IsInherited && !claim.IsScoped; });
+  const Ledger ledger = GetClaimLedger(device.GetProperties().Uuid);
+  std::string text;
+  for (std::size_t index = 0; index < std::min(claims.size(), most); ++index) {
+    text += (index == 0 ? "; held by " : ", ") + DescribeHolder(ledger.FindHolder(claims[index]));
+  }
+  return claims.size() > most ? text + " and others" : text;
+}
+
 std::string ListLacks(const std::vector<Device>& devices, const Lacks& lacks) {
-  constexpr std::size_t mostHolders = 4;
   Table rows;
   for (const Device device : devices) {
     if (const auto lack = lacks.find(device.GetInstance()); lack != lacks.end()) {
-      std::string text = lack->second;
-      std::vector<Claimant> claimants = ListClaimants(device);
-      std::erase_if(claimants, [](const Claimant& claimant) { return claimant.IsInherited; });
-      for (std::size_t index = 0; index < std::min(claimants.size(), mostHolders); ++index) {
-        text += (index == 0 ? "; held by " : ", ") + DescribeHolder(claimants[index]);
-      }
-      text += claimants.size() > mostHolders ? " and others" : "";
-      rows.push_back({device.ToString(), device.GetProperties().Name, text});
+      rows.push_back(
+          {device.ToString(), device.GetProperties().Name, lack->second + ListHolders(device, 4)});
     }
   }
   std::string text = '\n' + FormatTable(rows, "  ");

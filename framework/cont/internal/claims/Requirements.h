@@ -22,6 +22,9 @@ std::optional<std::string> FindMemoryLack(const DeviceStatus& status, const Clai
 /// "process 4242 (ann: python train.py)".
 std::string DescribeHolder(const Holder& holder);
 
+/// Returns "; held by" and at most so many of the other jobs on the device, or nothing.
+std::string ListHolders(Device device, std::size_t most);
+
 /// Returns an indented line, after a newline, for each of `devices` that lacks something.
 std::string ListLacks(const std::vector<Device>& devices, const Lacks& lacks);
 

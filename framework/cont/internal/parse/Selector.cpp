@@ -104,6 +104,10 @@ Choice ParseChoice(std::string_view text) {
   if (choice.Options.Share && !choice.Options.Wait) {
     throw ErrorBadValue("'share' needs 'wait'; write, for example, cuda:free/share=2/wait=10m");
   }
+  if (choice.Options.Gather && !choice.Options.Wait) {
+    throw ErrorBadValue(
+        "'gather' needs 'wait'; write, for example, cuda:free/count=4/wait=1d/gather=1h");
+  }
   return choice;
 }
 

@@ -90,6 +90,11 @@ bool ParseWait(std::string_view text, SelectorOptions& options) {
   return options.Wait.has_value();
 }
 
+bool ParseGather(std::string_view text, SelectorOptions& options) {
+  options.Gather = ParseDuration(text);
+  return options.Gather.has_value();
+}
+
 template <std::optional<Id> SelectorOptions::* Member>
 bool ParseNumber(std::string_view text, SelectorOptions& options) {
   options.*Member = ParseCount(text);
@@ -124,7 +129,7 @@ struct Row {
 
 constexpr std::string_view NumberForm = "a whole number from 1 to 1000000";
 
-constexpr std::array<Row, 7> Rows{{
+constexpr std::array<Row, 8> Rows{{
     {"memory", "40G", "at least this much free memory (K, M, G or T)",
      "a size above 0 and up to 1024T, with a unit of K, M, G or T", ParseMemory, FormatMemory},
     {"capability", "8.0", "at least this compute capability", "a major and a minor number",
@@ -138,8 +143,13 @@ constexpr std::array<Row, 7> Rows{{
      [](const SelectorOptions& options) {
        return options.Wait ? Text(FormatWait(*options.Wait)) : Text();
      }},
-    {"share", "2", "with wait: a GPU has room while it has fewer claims (default: 1)", NumberForm,
-     ParseNumber<&SelectorOptions::Share>, FormatNumber<&SelectorOptions::Share>},
+    {"share", "2", "with wait: the most jobs on the GPU, this one included (default: 1)",
+     NumberForm, ParseNumber<&SelectorOptions::Share>, FormatNumber<&SelectorOptions::Share>},
+    {"gather", "1h", "with wait: how long to keep idle GPUs from others at first (default: 15m)",
+     "a number with a unit of s, m, h or d", ParseGather,
+     [](const SelectorOptions& options) {
+       return options.Gather ? Text(FormatWait(*options.Gather)) : Text();
+     }},
     {"units", "16", "use only this many multiprocessors of a GPU, or threads of the host",
      NumberForm, ParseNumber<&SelectorOptions::Units>, FormatNumber<&SelectorOptions::Units>},
 }};

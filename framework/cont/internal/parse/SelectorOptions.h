@@ -16,6 +16,7 @@ namespace framework::cont::internal {
 using Capability = std::pair<Id, Id>;
 
 inline constexpr std::chrono::milliseconds Forever = std::chrono::milliseconds::max();
+inline constexpr std::chrono::milliseconds DefaultGather = std::chrono::minutes(15);
 
 /// Each member is empty unless its option was given.
 struct SelectorOptions {
@@ -26,6 +27,7 @@ struct SelectorOptions {
   std::optional<Id> Count{};
   std::optional<std::chrono::milliseconds> Wait{};
   std::optional<Id> Share{};
+  std::optional<std::chrono::milliseconds> Gather{};
   std::optional<Id> Units{};
 
   [[nodiscard]] Id GetCount() const { return Count.value_or(1); }

@@ -10,6 +10,8 @@ namespace framework::cont::internal {
 
 using namespace support;
 
+constinit thread_local const char* PythonCall = nullptr;
+
 namespace {
 
 enum class Strength { Default, Variable, Flag };
@@ -81,19 +83,24 @@ public:
   }
 
   void AddRequest(const Request& request, Strength strength) {
-    const auto add = [&](const Option& option, std::string_view field, const auto& value) {
+    const auto add = [&](const Option& option, std::string_view field, std::string_view keyword,
+                         const auto& value) {
       if (value) {
         const std::string text = fmt::format("{}", *value);
         const char* whose =
             strength == Strength::Default ? "the program's default " : "the requested ";
-        Add(option, {text, fmt::format("{}{}={}", whose, field, Excerpt(text)), strength});
+        Add(option,
+            {text,
+             PythonCall != nullptr ? fmt::format("{}({}={})", PythonCall, keyword, Excerpt(text))
+                                   : fmt::format("{}{}={}", whose, field, Excerpt(text)),
+             strength});
       }
     };
-    add(DeviceOption, "Device", request.Device);
-    add(InstanceOption, "DeviceInstance", request.DeviceInstance);
-    add(ThreadsOption, "NumThreads", request.NumThreads);
-    add(BindOption, "Bind", request.Bind);
-    add(LogLevelOption, "LogLevel", request.LogLevel);
+    add(DeviceOption, "Device", "selector", request.Device);
+    add(InstanceOption, "DeviceInstance", "", request.DeviceInstance);
+    add(ThreadsOption, "NumThreads", "num_threads", request.NumThreads);
+    add(BindOption, "Bind", "bind", request.Bind);
+    add(LogLevelOption, "LogLevel", "log_level", request.LogLevel);
   }
 
   /// The sources that it overrides are not parsed, so a mistake in them is harmless.
@@ -135,6 +142,7 @@ void ApplyInstance(const Given& instance, Strength selectorPriority, Settings& s
   // These belong to `free`, which the index has replaced.
   choice.Options.Wait.reset();
   choice.Options.Share.reset();
+  choice.Options.Gather.reset();
   settings.Origin += " with " + instance.Origin;
 }
 
@@ -168,7 +176,9 @@ Settings Combine(Sources sources, const Request& request, const Environment& env
   if (request.UseEnvironment) {
     sources.AddVariables(environment);
   }
-  Settings settings{.ThreadsFlag = SpellFlag(ThreadsOption, request.FlagPrefix)};
+  Settings settings{.ThreadsFlag = PythonCall != nullptr
+                                       ? "num_threads"
+                                       : SpellFlag(ThreadsOption, request.FlagPrefix)};
   std::vector<std::string>& reasons = settings.Reasons;
 
   auto device = sources.FindStrongest(DeviceOption, reasons);
@@ -236,9 +246,13 @@ Settings ParseSettings(const Request& request, const Environment& environment) {
   return Combine(std::move(sources), request, environment);
 }
 
+std::string SpellCall(std::string_view function, std::string_view selector) {
+  return fmt::format("{}(\"{}\")", PythonCall != nullptr ? PythonCall : function,
+                     Excerpt(selector));
+}
+
 Settings ParseCall(std::string_view function, std::string_view selector) {
-  const Given given{std::string(selector), fmt::format("{}(\"{}\")", function, Excerpt(selector)),
-                    Strength::Flag};
+  const Given given{std::string(selector), SpellCall(function, selector), Strength::Flag};
   return {.Choices = given.ToSelector(), .Origin = given.Origin, .KeepsChosenInstance = true};
 }
 

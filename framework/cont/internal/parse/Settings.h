@@ -15,6 +15,9 @@ namespace framework::cont::internal {
 /// The values of `--device-bind`.
 enum class BindMode { None, Near, Cores };
 
+/// Whether a claim lasts as long as its process, or as a `ScopedClaim`.
+enum class ClaimLife { Process, Scope };
+
 /// What a process's surroundings say about its place on the node.
 struct Surroundings {
   std::optional<host::internal::Launch> Launch{};
@@ -45,6 +48,7 @@ struct Settings {
   decltype(Request::AllGather) AllGather{};
   /// Whether a bare backend means the instance that the process has chosen before, if it has.
   bool KeepsChosenInstance = false;
+  ClaimLife Life = ClaimLife::Process;
   /// The sources consulted, for `berth which --explain`.
   std::vector<std::string> Reasons{};
 };
@@ -55,6 +59,13 @@ Settings ParseSettings(const Arguments& arguments, const Request& defaults,
 
 /// `request` ranks above the variables. Throws `ErrorBadValue`.
 Settings ParseSettings(const Request& request, const support::Environment& environment);
+
+/// The Python function that this thread is in, such as `berth.set_device`, or null. Messages then
+/// name it and its arguments, in place of the C++ that it calls.
+extern constinit thread_local const char* PythonCall;
+
+/// `SetDevice("cuda:1")`, to begin a message.
+std::string SpellCall(std::string_view function, std::string_view selector);
 
 /// For a selector that a running program passes to `function`. Throws `ErrorBadValue`.
 Settings ParseCall(std::string_view function, std::string_view selector);

@@ -1,7 +1,10 @@
 #include <framework/cont/internal/report/JobsReport.h>
 
-#include <framework/cont/internal/claims/WaitingList.h>
-#include <framework/support/Text.h>
+#include <framework/cont/internal/claims/Causes.h>
+#include <framework/cont/internal/claims/Entries.h>
+#include <framework/cont/internal/report/JobsJson.h>
+
+#include <map>
 
 namespace framework::cont::internal {
 
@@ -9,54 +12,114 @@ using namespace support;
 
 namespace {
 
-std::vector<std::string> DescribeJob(std::vector<std::string> row, const Holder& job) {
-  row.push_back(job.Process ? std::to_string(*job.Process) : "-");
-  row.push_back(job.User.empty() ? "-" : job.User);
-  row.push_back(job.Command.empty() ? "-" : Excerpt(job.Command));
-  return row;
+constexpr const char* Blank = "-";
+
+std::string Shorten(const std::string& text, std::size_t longest) {
+  const std::string plain = Printable(text.substr(0, longest));
+  return text.empty() ? Blank : plain + (text.size() > longest ? "..." : "");
 }
 
-Json JobToJson(const Holder& job) {
-  const auto text = [](const std::string& own) { return own.empty() ? Json() : Json(own); };
-  return {{"pid", support::ToJson(job.Process)},
-          {"user", text(job.User)},
-          {"command", text(job.Command)}};
+std::string FormatProcess(const Holder& who) {
+  return who.Process ? std::to_string(*who.Process) : Blank;
+}
+
+/// Divides `jobs` into those of equal `key`, in the order in which each key first appears.
+template <typename Job, typename Key>
+std::vector<std::vector<Job>> GroupJobs(const std::vector<Job>& jobs, Key key) {
+  std::vector<std::vector<Job>> groups;
+  for (const Job& job : jobs) {
+    const auto group = std::ranges::find_if(groups, [&](const std::vector<Job>& one) {
+      return std::invoke(key, one.front()) == std::invoke(key, job);
+    });
+    (group != groups.end() ? *group : groups.emplace_back()).push_back(job);
+  }
+  return groups;
+}
+
+std::string DescribeShare(const ClaimEntry& claim) {
+  if (claim.Share > 1) {
+    return fmt::format("share={}", claim.Share);
+  }
+  return claim.Share == 1 ? "alone" : "not queued";
+}
+
+/// A user's claims on one GPU make one row, which names the oldest.
+void AddHolders(const SharedGpu& gpu, Id now, Table& table) {
+  constexpr std::size_t longestCommand = 44;
+  for (const auto& claims : GroupJobs(gpu.Claims, &ClaimEntry::User)) {
+    const Holder who = GetClaimLedger(gpu.Uuid).FindHolder(claims.front());
+    Id usedBytes = 0;
+    for (const ClaimEntry& claim : claims) {
+      usedBytes += claim.UsedBytes.value_or(0);
+    }
+    const Claims sum = SumClaims(claims, {});
+    table.push_back(
+        {gpu.Name, Shorten(who.User, 20),
+         DescribeShare(claims.front()) + (sum.Others > 1 ? ", " + CountOf(sum.Others, "job") : ""),
+         claims.front().User ? FormatSeconds(ToSeconds(now - claims.front().Time)) : Blank,
+         usedBytes > 0 ? FormatBytes(usedBytes) : Blank,
+         sum.ReservedBytes > 0 ? FormatBytes(sum.ReservedBytes) : Blank, FormatProcess(who),
+         Shorten(who.Command, longestCommand)});
+  }
+  for (const Outsider& outsider : gpu.Outsiders) {
+    table.push_back({gpu.Name, Shorten(outsider.Who.User, 20), "outsider",
+                     outsider.Seconds ? FormatSeconds(*outsider.Seconds) : Blank,
+                     FormatBytes(outsider.UsedBytes), Blank, FormatProcess(outsider.Who),
+                     Shorten(outsider.Who.Command, longestCommand)});
+  }
+}
+
+/// A user's waiters make a row for each of their first few requests, which describes the next job.
+void AddWaiters(const Server& server, Table& table) {
+  constexpr std::size_t mostRequests = 3;
+  const std::vector<Verdict> verdicts = Admit(server);
+  const auto userOf = [&](std::size_t job) { return server.Waiters[job].User; };
+  for (const auto& jobs : GroupJobs(ListByTurn(server, verdicts), userOf)) {
+    const auto requests = GroupJobs(jobs, [&](std::size_t job) {
+      return std::pair(server.Waiters[job].Request, server.Waiters[job].IsStopped);
+    });
+    std::size_t left = jobs.size();
+    for (const auto& alike : std::span(requests).first(std::min(requests.size(), mostRequests))) {
+      const Waiter& job = server.Waiters[alike.front()];
+      const Holder who = GetQueueLedger().FindHolder(job);
+      table.push_back({Shorten(who.User, 20), std::to_string(alike.size()),
+                       Shorten(job.Request, 60), FormatSeconds(ToSeconds(server.Now - job.Time)),
+                       FormatProcess(who), ExplainWait(server, job, verdicts[alike.front()])});
+      left -= alike.size();
+    }
+    if (left > 0) {
+      table.push_back({table.back().front(), std::to_string(left), "other requests"});
+    }
+  }
 }
 
 } // namespace
 
-std::string DescribeJobs(const std::vector<Device>& devices) {
-  Table holders{{"held", "asked for", "process", "user", "command"}};
-  for (const Device device : devices) {
-    for (const Claimant& job : ListClaimants(device)) {
-      holders.push_back(DescribeJob(
-          {device.ToString(), job.MemoryBytes > 0 ? FormatBytes(job.MemoryBytes) : "-"}, job));
+std::string DescribeJobs(const Inventory& inventory, bool isQuiet) {
+  Table holders{{"GPU", "user", "holds it", "for", "uses", "asked for", "process", "command"}};
+  Table waiters{{"user", "jobs", "waiting for", "waited", "next process", "because"}};
+  std::string directory;
+  for (const Server& server : SurveyAccelerators(inventory)) {
+    for (const SharedGpu& gpu : server.Gpus) {
+      if (gpu.Name.empty()) {
+        continue;
+      }
+      if (!isQuiet && gpu.Claims.empty() && gpu.Outsiders.empty()) {
+        holders.push_back({gpu.Name, Blank, "nobody"});
+      }
+      AddHolders(gpu, server.Now, holders);
     }
+    AddWaiters(server, waiters);
+    directory = server.Directory;
   }
-  Table waiters{{"waiting for", "waited", "process", "user", "command"}};
-  for (const Waiter& job : ListWaiters(devices)) {
-    const std::string waited =
-        fmt::format("{}:{:02}:{:02}{}", job.Seconds / 3600, job.Seconds / 60 % 60, job.Seconds % 60,
-                    job.IsStopped ? " (suspended)" : "");
-    waiters.push_back(DescribeJob({Excerpt(job.Request), waited}, job));
+  if (holders.size() == 1 && waiters.size() == 1) {
+    return isQuiet ? "" : "This process sees no GPU; 'berth devices' says why.\n";
   }
-  return (holders.size() > 1 ? '\n' + FormatTable(holders) : "") +
-         (waiters.size() > 1 ? '\n' + FormatTable(waiters) : "");
-}
-
-void AddHoldersToJson(Device device, Json& json) {
-  for (const Claimant& job : ListClaimants(device)) {
-    Json& holder = json["holders"].emplace_back(JobToJson(job));
-    holder["memory_bytes"] = job.MemoryBytes > 0 ? Json(job.MemoryBytes) : Json();
-  }
-}
-
-void AddWaitersToJson(const std::vector<Device>& devices, Json& json) {
-  for (const Waiter& job : ListWaiters(devices)) {
-    json["waiters"]
-        .emplace_back(JobToJson(job))
-        .update({{"request", job.Request}, {"seconds", job.Seconds}, {"suspended", job.IsStopped}});
-  }
+  return fmt::format("{}{}{}", holders.size() > 1 ? FormatTable(holders) + '\n' : "",
+                     waiters.size() > 1 ? FormatTable(waiters) + '\n' : "No job waits. ",
+                     directory.empty()
+                         ? "The snapshot does not name the claims' directory.\n"
+                         : fmt::format("The claims and the queue are in {}.\n", Quote(directory)));
 }
 
 } // namespace framework::cont::internal

@@ -2,8 +2,8 @@
 
 #include <framework/Config.h>
 #include <framework/cont/host/internal/plan/Host.h>
+#include <framework/cont/internal/claims/Survey.h>
 #include <framework/cont/internal/report/DeviceDetails.h>
-#include <framework/cont/internal/report/JobsReport.h>
 #include <framework/cont/internal/report/LimitFields.h>
 #include <framework/cont/internal/state/BackendState.h>
 
@@ -49,27 +49,8 @@ Json HostToJson(const Host& host) {
           {"cores", CpuSetsToJson(host.GetTopology().Cores)}};
 }
 
-Json BackendToJson(const RuntimeDeviceConfigurationBase& backend, const Inventory& inventory) {
-  const auto& census = BackendState::Of(backend).GetCensus();
-  const BackendKind kind = BackendState::Of(backend).GetKind();
-  Json json{
-      {"name", backend.GetDevice()}, {"available", census.Count > 0},
-      {"reason", census.Reason},     {"kind", BackendKindNames[static_cast<std::size_t>(kind)]},
-      {"faulty", census.IsFaulty},   {"restriction", census.Restriction}};
-  if (kind == BackendKind::HostThreads) {
-    json["max_threads"] = BackendState::Of(backend).QueryMaxThreads();
-  }
-  Json& devices = json["devices"] = Json::array();
-  for (const Device device : backend.GetDevices()) {
-    devices.push_back(DeviceToJson(device, inventory));
-  }
-  AddWaitersToJson(backend.GetDevices(), json);
-  return json;
-}
-
-} // namespace
-
-Json DeviceToJson(Device device, const Inventory& inventory) {
+Json DeviceToJson(Device device, const Inventory& inventory, const Server& server,
+                  Commands commands) {
   const DeviceProperties& properties = device.GetProperties();
   const DeviceStatus status = device.QueryStatus();
   Json json{{"id", device.ToString()},
@@ -91,14 +72,42 @@ Json DeviceToJson(Device device, const Inventory& inventory) {
   if (properties.Details) {
     properties.Details->AddToJson(json);
   }
-  AddHoldersToJson(device, json);
+  AddHoldersToJson(server, device.GetInstance(), commands, json);
   return json;
 }
 
-Json InventoryToJson(const Inventory& inventory) {
+Json BackendToJson(const RuntimeDeviceConfigurationBase& backend, const Inventory& inventory,
+                   Commands commands) {
+  const auto& census = BackendState::Of(backend).GetCensus();
+  const BackendKind kind = BackendState::Of(backend).GetKind();
+  Json json{
+      {"name", backend.GetDevice()}, {"available", census.Count > 0},
+      {"reason", census.Reason},     {"kind", BackendKindNames[static_cast<std::size_t>(kind)]},
+      {"faulty", census.IsFaulty},   {"restriction", census.Restriction}};
+  if (kind == BackendKind::HostThreads) {
+    json["max_threads"] = BackendState::Of(backend).QueryMaxThreads();
+  }
+  const Server server = SurveyServer(BackendState::Of(backend));
+  Json& devices = json["devices"] = Json::array();
+  for (const Device device : backend.GetDevices()) {
+    devices.push_back(DeviceToJson(device, inventory, server, commands));
+  }
+  AddWaitersToJson(server, commands, json);
+  return json;
+}
+
+} // namespace
+
+Json DeviceToJson(Device device, const Inventory& inventory) {
+  Server server = ReadServer(BackendState::Of(device));
+  Measure(device, server);
+  return DeviceToJson(device, inventory, server, Commands::Own);
+}
+
+Json InventoryToJson(const Inventory& inventory, Commands commands) {
   Json backends = Json::array();
   for (const RuntimeDeviceConfigurationBase* backend : inventory.GetConfigurations()) {
-    backends.push_back(BackendToJson(*backend, inventory));
+    backends.push_back(BackendToJson(*backend, inventory, commands));
   }
   return {{"schema", SnapshotSchema},
           {"berth_version", BERTH_VERSION},

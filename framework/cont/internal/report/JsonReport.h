@@ -3,8 +3,7 @@
 // What `berth devices --json` and `berth show --json` print. Snapshot.cpp reads it back, and every
 // later release must too: keys may be added, never changed.
 
-#include <framework/cont/Inventory.h>
-#include <framework/support/Json.h>
+#include <framework/cont/internal/report/JobsJson.h>
 
 namespace framework::cont::internal {
 
@@ -15,6 +14,6 @@ inline constexpr std::array<std::string_view, 3> BackendKindNames{"accelerator",
                                                                   "calling_thread"};
 
 support::Json DeviceToJson(Device device, const Inventory& inventory);
-support::Json InventoryToJson(const Inventory& inventory);
+support::Json InventoryToJson(const Inventory& inventory, Commands commands = Commands::Own);
 
 } // namespace framework::cont::internal

@@ -143,8 +143,9 @@ std::string DescribeInventory(const Inventory& inventory) {
     }
   }
   DropUnknownColumns(table);
+  const std::string jobs = DescribeJobs(inventory, true);
   return FormatTable(table) + (notes.empty() ? "" : '\n' + notes) +
-         DescribeJobs(inventory.GetDevices());
+         (jobs.empty() ? "" : '\n' + jobs);
 }
 
 std::string AnswerSwitches(const Arguments& arguments, std::string_view prefix,

@@ -5,8 +5,6 @@
 #include <framework/cont/internal/claims/WaitingList.h>
 #include <framework/cont/internal/resolve/Matcher.h>
 
-#include <algorithm>
-
 namespace framework::cont::internal {
 
 /// Sets what this thread's waits ask whether to stop, or null, and returns what it was.
@@ -24,9 +22,9 @@ public:
   /// Throws `ErrorDeviceUnavailable` if the others fall short, and `ErrorCancelled`.
   [[nodiscard]] std::optional<Candidate> Book();
 
-  /// Holds the claims of the last candidate until the process ends. Otherwise they end with the
-  /// next `Book`, or with the booker.
-  void KeepClaims() { std::ranges::for_each(Claimed, &Claim::Keep); }
+  /// Hands over the claims of the last candidate. Otherwise they end with the next `Book`, or with
+  /// the booker.
+  [[nodiscard]] std::vector<Claim> HandOverClaims() { return std::move(Claimed); }
 
   /// Passes over a device that could not be activated. A job that waits tries it again later.
   void Refuse(Device device, const std::string& cause);
@@ -37,9 +35,13 @@ private:
   [[nodiscard]] std::optional<Candidate> TryNow(Lacks& lacks);
   [[nodiscard]] Candidate TakeClaims(Candidate candidate);
   [[nodiscard]] Candidate Wait();
-  [[nodiscard]] Candidate ForecastWait() const;
-  /// Says which jobs came earlier, and what each device lacks.
-  [[nodiscard]] std::string DescribeQueue(Lacks lacks) const;
+  [[nodiscard]] std::optional<Candidate> TryToStart();
+  [[nodiscard]] Candidate ForecastWait();
+  /// Returns the best of the GPUs that the last look found room on.
+  [[nodiscard]] Candidate ChooseAdmitted() const;
+  void Announce();
+  /// Says how many jobs go first, and what each device lacks.
+  [[nodiscard]] std::string DescribeQueue() const;
 
   const Choice& Wanted;
   const Settings& Requested;
@@ -53,9 +55,8 @@ private:
   // These are used only with `wait`.
   std::optional<Ticket> Place;
   Clock::time_point Start = Clock::now();
-  /// The jobs that were ahead of this one when it last looked.
-  Id Earlier = 0;
   bool HasAnnounced = false;
+  bool HasExplainedMemory = false;
 };
 
 } // namespace framework::cont::internal

@@ -10,9 +10,6 @@ using namespace support;
 
 namespace {
 
-/// A GPU with less free memory than this counts as full.
-constexpr Id MinFreeBytes = Id{1} << 30;
-
 /// How busy one device is.
 struct Load {
   cont::Device Device;
@@ -22,16 +19,13 @@ struct Load {
 
   [[nodiscard]] bool IsFull() const {
     return GetSlot(Device).Kind == BackendKind::Accelerator && FreeBytes &&
-           FreeBytes < MinFreeBytes;
+           FreeBytes < SharedGpu::FullBelowBytes;
   }
 
-  /// A job that may wait returns to the GPU that it holds. Any other avoids its parent's GPU too,
-  /// so that the workers of one program spread out.
-  [[nodiscard]] Id GetCost(const SelectorOptions& options) const {
-    if (options.Wait && Claimed.Latest) {
-      return Claimed.OwnBytes ? -2 : -1;
-    }
-    return (IsFull() ? Ledger::MaxEntries : 0) + Claimed.Others +
+  /// A job avoids its parent's GPU too, so that the workers of one program spread out.
+  [[nodiscard]] Id GetCost() const {
+    const bool isHeldAlone = Claimed.Share == 1 && !Claimed.Latest;
+    return ((IsFull() ? 2 : 0) + (isHeldAlone ? 1 : 0)) * Ledger::MaxEntries + Claimed.Others +
            (Claimed.Latest && !Claimed.OwnBytes ? 1 : 0);
   }
 
@@ -55,39 +49,27 @@ void RequireKnownMemory(const std::vector<Device>& devices) {
 }
 
 /// Returns nothing, and adds the cause to `lacks`, if the device cannot be taken now.
-std::optional<Load> Measure(Device device, const SelectorOptions& options, Lacks& lacks) {
-  const auto refuse = [&](std::string cause) {
-    lacks.emplace(device.GetInstance(), std::move(cause));
-    return std::nullopt;
-  };
-  Load load{device, ReadClaims(device), std::nullopt};
-  const bool needsRoom = options.Wait && !load.Claimed.OwnBytes;
-  // The claims come first, so that a job that waits for one to end leaves the driver alone.
-  if (needsRoom && load.Claimed.Others >= options.Share.value_or(1)) {
-    return refuse("has " + CountOf(load.Claimed.Others, "claim"));
-  }
+std::optional<Load> MeasureLoad(Device device, const SelectorOptions& options, ClaimLife life,
+                                Lacks& lacks) {
+  const Claims claims = ReadClaims(device, life);
   const DeviceStatus status = device.QueryStatus();
-  if (const auto lack = FindMemoryLack(status, load.Claimed, options)) {
-    return refuse(*lack);
+  if (const auto lack = FindMemoryLack(status, claims, options)) {
+    lacks.emplace(device.GetInstance(), *lack);
+    return std::nullopt;
   }
-  if (status.FreeMemoryBytes) {
-    load.FreeBytes = load.Claimed.Discount(*status.FreeMemoryBytes);
-  }
-  if (needsRoom && !load.Claimed.Latest && load.IsFull()) {
-    return refuse(fmt::format("is full, with {} free", load.DescribeFree()));
-  }
-  return load;
+  const auto& free = status.FreeMemoryBytes;
+  return Load{device, claims, free ? std::optional(claims.Discount(*free)) : std::nullopt};
 }
 
 } // namespace
 
 std::optional<Candidate> FindFree(const std::vector<Device>& suitable,
-                                  const SelectorOptions& options, const host::internal::Host& host,
-                                  Lacks& lacks) {
+                                  const SelectorOptions& options, ClaimLife life,
+                                  const host::internal::Host& host, Lacks& lacks) {
   std::vector<Load> loads;
   for (const Device device : suitable) {
     if (!lacks.contains(device.GetInstance())) {
-      if (const auto load = Measure(device, options, lacks)) {
+      if (const auto load = MeasureLoad(device, options, life, lacks)) {
         loads.push_back(*load);
       }
     }
@@ -109,8 +91,8 @@ std::optional<Candidate> FindFree(const std::vector<Device>& suitable,
   const auto loadOf = [&](Device device) -> const Load& {
     return *std::ranges::find(loads, device, &Load::Device);
   };
-  const Group group = FindBestGroup(pool, count, host,
-                                    [&](Device device) { return loadOf(device).GetCost(options); });
+  const Group group =
+      FindBestGroup(pool, count, host, [&](Device device) { return loadOf(device).GetCost(); });
   const Load& first = loadOf(group.front());
   Candidate match{group,
                   fmt::format("it has {} and {} free", CountOf(first.Claimed.Others, "other claim"),

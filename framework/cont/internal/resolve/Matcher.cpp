@@ -21,7 +21,7 @@ bool NamesOneDevice(const Choice& choice) {
 
 Matcher::Matcher(const RuntimeDeviceConfigurationBase& backend, const Choice& choice,
                  const Settings& settings, Placer& placer)
-    : Wanted(choice), Machine(placer.GetHost()) {
+    : Wanted(choice), Life(settings.Life), Machine(placer.GetHost()) {
   if (backend.GetDevices().empty()) {
     throw ErrorDeviceUnavailable(Printable(backend.GetUnavailableReason()));
   }
@@ -63,6 +63,9 @@ void Matcher::KeepSuitable() {
         lack = "is unusable: " + *obstacle;
       }
     }
+    if (!lack && options.Wait && Life == ClaimLife::Scope && IsHeldByThisThread(device)) {
+      lack = "is held by an enclosing claim of this thread, which cannot wait for itself";
+    }
     if (lack) {
       Lasting.emplace(device.GetInstance(), *lack);
     } else {
@@ -76,11 +79,19 @@ void Matcher::KeepSuitable() {
 
 std::optional<Candidate> Matcher::Find(Lacks& lacks) const {
   if (Wanted.IsFree()) {
-    return FindFree(Suitable, Wanted.Options, Machine, lacks);
+    return FindFree(Suitable, Wanted.Options, Life, Machine, lacks);
   }
-  for (const Candidate& candidate : Candidates) {
-    if (auto match = Complete(candidate, lacks)) {
-      return match;
+  for (const bool avoidsHeld : {Candidates.size() > 1, false}) {
+    for (const Candidate& candidate : Candidates) {
+      if (avoidsHeld && ShouldAvoid(candidate.Devices.front(), Life)) {
+        continue;
+      }
+      if (auto match = Complete(candidate, lacks)) {
+        if (avoidsHeld && ShouldAvoid(Candidates.front().Devices.front(), Life)) {
+          match->Reason += " that no job has queued to have to itself";
+        }
+        return match;
+      }
     }
   }
   return std::nullopt;
@@ -108,15 +119,16 @@ std::optional<Candidate> Matcher::Complete(const Candidate& candidate, Lacks& la
     return std::nullopt;
   }
   // A program that `berth run` has started must find the very GPUs that were claimed for it.
-  const auto isNotHeld = [](Device other) { return Id{ReadClaims(other).Latest ? 0 : 1}; };
-  return Candidate{GatherAround(first, std::move(others), count, Machine, isNotHeld),
-                   candidate.Reason};
+  const auto cost = [&](Device other) -> Id {
+    return ReadClaims(other, Life).Latest ? 0 : (ShouldAvoid(other, Life) ? 2 : 1);
+  };
+  return Candidate{GatherAround(first, std::move(others), count, Machine, cost), candidate.Reason};
 }
 
 bool Matcher::HasMemory(Device device, Lacks& lacks) const {
   if (Wanted.Options.MemoryBytes && !lacks.contains(device.GetInstance())) {
     if (const auto lack =
-            FindMemoryLack(device.QueryStatus(), ReadClaims(device), Wanted.Options)) {
+            FindMemoryLack(device.QueryStatus(), ReadClaims(device, Life), Wanted.Options)) {
       lacks.emplace(device.GetInstance(), *lack);
     }
   }

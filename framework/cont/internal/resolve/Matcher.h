@@ -13,7 +13,8 @@ public:
   Matcher(const RuntimeDeviceConfigurationBase& backend, const Choice& choice,
           const Settings& settings, Placer& placer);
 
-  /// Passes over the devices in `lacks`, and adds those that it finds wanting.
+  /// Passes over the devices in `lacks`, and adds those that it finds wanting. It ignores the
+  /// queue.
   [[nodiscard]] std::optional<Candidate> Find(Lacks& lacks) const;
 
   /// Returns the devices that the choice could have on an idle machine.
@@ -28,6 +29,7 @@ private:
   [[nodiscard]] bool HasMemory(Device device, Lacks& lacks) const;
 
   const Choice& Wanted;
+  ClaimLife Life;
   const host::internal::Host& Machine;
   /// The devices that the choice stands for, apart from its options.
   std::vector<Device> Considered;

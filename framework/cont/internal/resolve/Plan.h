@@ -16,6 +16,8 @@ struct Plan {
   std::vector<std::string> Reasons;
   /// The reasons that deserve a warning.
   std::vector<std::string> Warnings{};
+  /// The claims that last only as long as a `ScopedClaim`.
+  std::shared_ptr<const void> ScopedClaims{};
   /// The thread count that `units` gives a host backend, if it does.
   std::optional<Id> HostThreads{};
 

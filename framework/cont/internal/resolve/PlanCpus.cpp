@@ -128,6 +128,15 @@ void PlanCpus(Plan& plan, Placer& placer) {
   }
   const CpuSet& cpus = plan.Binding ? *plan.Binding : plan.InheritedCpus;
   plan.CpuBudget = std::clamp<Id>(Count(cpus), 1, budget.Threads);
+  if (const Id gpus = std::ssize(BackendState::Of(plan.Chosen).GetDevices());
+      plan.Matched.Options.Wait && !launch && !plan.Binding && gpus > std::ssize(plan.Devices)) {
+    // The queue will give the other GPUs to other jobs.
+    const Id share = std::max<Id>(budget.Threads * std::ssize(plan.Devices) / gpus, 1);
+    plan.CpuBudget = std::min(plan.CpuBudget, share);
+    plan.Reasons.push_back(
+        fmt::format("a queued job with {} of the {} GPUs gets that share of the CPUs",
+                    plan.Devices.size(), gpus));
+  }
   if (mode == BindMode::Cores) {
     const Id cores = std::ssize(NodeShape(host.GetTopology()).GroupByCore(cpus));
     plan.CpuBudget = std::clamp<Id>(cores, 1, plan.CpuBudget);

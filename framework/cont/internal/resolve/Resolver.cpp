@@ -124,8 +124,14 @@ private:
       Booker booker(backend, choice, Requested, RankPlacer, !CommitTo);
       while (auto candidate = booker.Book()) {
         if (TryDevices(candidate->Devices, choice, booker)) {
-          booker.KeepClaims();
-          return Finish(choice, *candidate);
+          Plan plan = Finish(choice, *candidate);
+          std::vector<Claim> claims = booker.HandOverClaims();
+          if (Requested.Life == ClaimLife::Scope) {
+            plan.ScopedClaims = std::make_shared<std::vector<Claim>>(std::move(claims));
+          } else {
+            std::ranges::for_each(claims, &Claim::Keep);
+          }
+          return plan;
         }
       }
     } catch (const ErrorCancelled&) {

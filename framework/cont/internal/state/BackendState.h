@@ -7,6 +7,8 @@
 
 namespace framework::cont::internal {
 
+struct Server;
+
 /// The core's record of one backend: its devices, their cached answers, and what the process has
 /// set on it. It is the only caller of the backend's hooks.
 ///
@@ -76,6 +78,8 @@ public:
   bool IsInAliases = false;
   /// Whether the backend is only a record, as in a snapshot, and so cannot run work.
   bool IsRecord = false;
+  /// The jobs that a snapshot recorded.
+  std::shared_ptr<const Server> RecordedServer;
 
 private:
   DeviceSlot& AddSlot(Id instance);

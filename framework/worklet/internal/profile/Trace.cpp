@@ -7,6 +7,7 @@
 
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 namespace framework::worklet::internal {
@@ -60,7 +61,7 @@ void Trace::AddSlice(Track track, std::string_view name, double start, double se
   }
   ++Events;
   const auto out = std::back_inserter(Buffered);
-  thread_local const Id thread = gettid();
+  thread_local const Id thread = syscall(SYS_gettid);
   Id number = thread;
   double end = start + seconds;
   if (track.Queue != nullptr) {

@@ -37,7 +37,12 @@ bool HasAtMost(Id count) {
   const std::filesystem::directory_iterator listed("/proc/driver/nvidia/gpus", ignored);
   return std::distance(listed, {}) <= count && CountNvmlGpus().value_or(count + 1) <= count;
 }
+
+std::vector<cont::internal::DeviceUse> ListUses(cont::Device device) {
+  return ListNvmlProcesses(device.GetProperties().Uuid);
+}
 #else
+constexpr auto ListUses = nullptr;
 constexpr auto Make = nullptr;
 constexpr auto Probe = nullptr;
 constexpr auto HasAtMost = nullptr;
@@ -72,6 +77,7 @@ constinit const cont::internal::BackendDescription Description{
     .ReadDetails = ReadDetails,
     .FindCapability = FindCapability,
     .HasAtMost = HasAtMost,
+    .ListUses = ListUses,
     .LacksCode = LacksCode,
     .HasWorklets = [] { return !GetGpuCode().empty(); },
     .Probe = Probe,

@@ -1,7 +1,7 @@
 #include <framework/cont/cuda/internal/driver/Lifetime.h>
+#include <framework/support/Processes.h>
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <cstdlib>
 #include <mutex>
@@ -58,7 +58,7 @@ void WatchForkAndExit() {
 void WatchMainThread() noexcept {
   // exit destroys its thread's thread_local objects first, and only then the statics.
   thread_local bool hasChecked = false;
-  if (!std::exchange(hasChecked, true) && gettid() == getpid()) {
+  if (!std::exchange(hasChecked, true) && support::IsMainThread()) {
     thread_local const ExitSentinel sentinel;
   }
 }

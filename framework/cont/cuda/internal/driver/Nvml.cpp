@@ -6,6 +6,8 @@
 
 #include <dlfcn.h>
 
+#include <algorithm>
+
 namespace framework::cont::cuda::internal {
 namespace {
 
@@ -17,6 +19,16 @@ struct Memory {
   unsigned long long Free = 0;
   unsigned long long Used = 0;
 };
+
+struct ProcessInfo {
+  unsigned Number = 0;
+  /// All bits are set if the driver does not know it, as under WSL.
+  unsigned long long UsedBytes = 0;
+  unsigned GpuInstance = 0;
+  unsigned ComputeInstance = 0;
+};
+
+using cont::internal::DeviceUse;
 
 constexpr int Success = 0;
 constexpr int FunctionNotFound = 13;
@@ -53,6 +65,16 @@ public:
     return result;
   }
 
+  [[nodiscard]] std::vector<DeviceUse> ListProcesses(const std::string& uuid) const {
+    std::vector<DeviceUse> uses;
+    Handle device = nullptr;
+    if (Problem.empty() && Call("nvmlDeviceGetHandleByUUID", uuid.c_str(), &device) == Success) {
+      AddProcesses("nvmlDeviceGetComputeRunningProcesses_v3", device, true, uses);
+      AddProcesses("nvmlDeviceGetGraphicsRunningProcesses_v3", device, false, uses);
+    }
+    return uses;
+  }
+
   [[nodiscard]] std::optional<Id> Count() const {
     unsigned count = 0;
     const bool isKnown = Problem.empty() && Call("nvmlDeviceGetCount_v2", &count) == Success;
@@ -70,6 +92,20 @@ private:
     const auto describe = reinterpret_cast<const char* (*)(int)>(dlsym(Library, "nvmlErrorString"));
     const char* text = describe != nullptr ? describe(status) : nullptr;
     return fmt::format("{} ({})", text != nullptr ? text : "error", status);
+  }
+
+  void AddProcesses(const char* query, Handle device, bool isCompute,
+                    std::vector<DeviceUse>& uses) const {
+    unsigned count = 256;
+    // Early 535 drivers write longer records than they document.
+    std::vector<ProcessInfo> processes(std::size_t{2} * count);
+    processes.resize(Call(query, device, &count, processes.data()) == Success ? count : 0);
+    for (const ProcessInfo& process : processes) {
+      if (std::ranges::count(uses, process.Number, &DeviceUse::Process) == 0) {
+        uses.push_back(
+            {process.Number, std::max<Id>(static_cast<Id>(process.UsedBytes), 0), isCompute});
+      }
+    }
   }
 
   /// A slice has an index within its GPU; nvidia-smi's number is that of the GPU.
@@ -97,6 +133,10 @@ DeviceStatus QueryNvml(const std::string& uuid) {
     return {.Problem = ExplainDriverState()};
   }
   return TheNvml.Get().Query(uuid);
+}
+
+std::vector<DeviceUse> ListNvmlProcesses(const std::string& uuid) {
+  return MayCallDriver() ? TheNvml.Get().ListProcesses(uuid) : std::vector<DeviceUse>();
 }
 
 std::optional<Id> CountNvmlGpus() {

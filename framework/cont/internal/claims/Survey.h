@@ -1,0 +1,29 @@
+#pragma once
+
+// Reads who holds and who waits for a backend's GPUs: from the ledgers, the driver and /proc, or
+// from a snapshot.
+
+#include <framework/cont/Device.h>
+#include <framework/cont/internal/claims/Server.h>
+
+namespace framework::cont::internal {
+
+/// Returns whether the device is a GPU of this machine that other processes know by the same UUID.
+bool IsClaimable(Device device);
+
+/// Lists the device's claims, oldest first.
+std::vector<ClaimEntry> ListClaims(Device device);
+
+/// Reads the claims and the queue. It leaves the driver alone, so `Measure` has to follow.
+Server ReadServer(BackendState& backend);
+
+/// Adds a device's free memory and its outsiders to the server.
+void Measure(Device device, Server& server);
+
+/// Returns the server with all of its devices measured.
+Server SurveyServer(BackendState& backend);
+
+/// Records that this process's user has just had a turn.
+void NoteStart();
+
+} // namespace framework::cont::internal
