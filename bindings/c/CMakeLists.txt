@@ -10,7 +10,7 @@ target_include_directories(berth_c PUBLIC
   $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 set_target_properties(berth_c PROPERTIES
   EXPORT_NAME c
-  PUBLIC_HEADER ${CMAKE_CURRENT_SOURCE_DIR}/include/berth.h
+  PUBLIC_HEADER "${CMAKE_CURRENT_SOURCE_DIR}/include/berth.h;${CMAKE_CURRENT_SOURCE_DIR}/include/berth.f90"
   VERSION ${PROJECT_VERSION}
   SOVERSION 0
   INSTALL_RPATH $ORIGIN)
@@ -18,6 +18,6 @@ if(CMAKE_CROSSCOMPILING) # A cross linker looks for this library's run path insi
   target_link_options(berth_c INTERFACE
     $<BUILD_INTERFACE:LINKER:-rpath-link=$<TARGET_FILE_DIR:berth_cont>>)
 endif()
-if(NOT PROJECT_IS_TOP_LEVEL AND NOT BERTH_INSTALL)
+if(BERTH_BUILD_WHEEL OR (NOT PROJECT_IS_TOP_LEVEL AND NOT BERTH_INSTALL))
   set_target_properties(berth_c PROPERTIES EXCLUDE_FROM_ALL ON)
 endif()

@@ -3,6 +3,7 @@
 #include <berth.h>
 #include <framework/cont/CurrentDevice.h>
 #include <framework/cont/Initialize.h>
+#include <framework/cont/ScopedClaim.h>
 #include <framework/support/ProcessLock.h>
 
 using namespace bindings::c;
@@ -83,6 +84,10 @@ int berth_set_device(const char* selector) {
     RequirePointer(selector, "berth_set_device", "the selector");
     cont::SetDevice(selector);
   });
+}
+
+int berth_release(void) {
+  return Attempt(cont::ReleaseClaims);
 }
 
 const char* berth_current_device(void) {

@@ -87,6 +87,41 @@ void BindSnapshot(nb::module_& scope) {
            "List the recorded devices, of one backend or of all.");
 }
 
+/// A pickled device: its backend, its instance, its UUID, and its snapshot's JSON if it has one.
+using State = std::tuple<std::string, Id, std::string, std::optional<std::string>>;
+
+State GetState(const Device& device) {
+  const auto& snapshot = device.Owner.Recorded;
+  if (!snapshot) {
+    std::ignore = ToSelector("pickle", device);
+  }
+  return {device.Value.GetBackend(), device.Value.GetInstance(), device.Value.GetProperties().Uuid,
+          snapshot ? std::optional(cont::Snapshot::Record(*snapshot)) : std::nullopt};
+}
+
+/// A GPU is found by its UUID, since another process may number the GPUs differently.
+void SetState(Device& device, const State& state) {
+  const std::string& uuid = std::get<2>(state);
+  const auto& json = std::get<3>(state);
+  const Snapshot owner =
+      json ? MakeSnapshot([&] { return cont::Snapshot::Parse(*json); }) : Snapshot();
+  const auto find = [&] {
+    const cont::Inventory& inventory = owner.GetInventory();
+    if (json || uuid.empty()) {
+      return inventory.GetDevice(std::get<0>(state), std::get<1>(state));
+    }
+    const auto gpu =
+        inventory.FindDevice([&](cont::Device one) { return one.GetProperties().Uuid == uuid; });
+    if (!gpu) {
+      throw cont::ErrorDeviceUnavailable(
+          "a pickled device is " + uuid +
+          ", which this process does not see; 'berth devices' lists those that it does");
+    }
+    return *gpu;
+  };
+  new (&device) Device{WithoutGil(find), owner};
+}
+
 nb::class_<Device> BindDevice(nb::module_& scope) {
   return nb::class_<Device>(scope, "Device",
                             "One device. Querying it does not select it, or create a GPU context.")
@@ -129,6 +164,12 @@ nb::class_<Device> BindDevice(nb::module_& scope) {
       .def("__str__", [](const Device& self) { return self.Value.ToString(); })
       .def("__repr__",
            [](const Device& self) { return "<berth.Device " + self.Value.Summarize() + '>'; })
+      .def("__copy__", [](const Device& self) { return self; })
+      .def(
+          "__deepcopy__", [](const Device& self, const nb::handle& /*memo*/) { return self; },
+          "memo"_a)
+      .def("__getstate__", GetState)
+      .def("__setstate__", SetState)
       .def("__hash__",
            [](const Device& self) { return std::hash<std::string>()(self.Value.ToString()); })
       .def(
@@ -141,6 +182,17 @@ nb::class_<Device> BindDevice(nb::module_& scope) {
 
 const cont::Inventory& Snapshot::GetInventory() const {
   return Recorded ? *Recorded : cont::DeviceRegistry::Get();
+}
+
+std::string ToSelector(const char* call, const Device& device) {
+  const cont::Device whole = device.Value;
+  if (device.Owner.Recorded ||
+      cont::DeviceRegistry::Get().GetDevice(whole.GetBackend(), whole.GetInstance()) != whole) {
+    throw cont::ErrorBadValue(std::string(call) + ": this " + whole.ToString() +
+                              " is a part of a device, or comes from a snapshot; pass a selector "
+                              "instead, such as 'cuda:0/units=16'");
+  }
+  return whole.ToString();
 }
 
 std::vector<Device> Wrap(const std::vector<cont::Device>& devices, const Snapshot& owner) {

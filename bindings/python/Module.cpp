@@ -1,8 +1,7 @@
 #include "Module.h"
 
 #include <framework/Config.h>
-
-#include <unistd.h>
+#include <framework/support/Processes.h>
 
 namespace bindings::python {
 namespace {
@@ -40,7 +39,7 @@ nb::str ShowFields(nb::handle object) {
 
 bool IsInterrupted() {
   // Only the main thread runs handlers, and Python ends a daemon thread that asks for the GIL late.
-  if (gettid() != getpid()) {
+  if (!framework::support::IsMainThread()) {
     return false;
   }
   const nb::gil_scoped_acquire gil;
@@ -56,4 +55,5 @@ NB_MODULE(_core, scope) { // NOLINT(readability-identifier-naming)
   nb::class_<Device> device = BindDevices(scope);
   BindGpus(scope, device);
   BindSelections(scope);
+  BindScopes(scope);
 }

@@ -5,6 +5,8 @@
 #include <framework/cont/Error.h>
 #include <framework/cont/Inventory.h>
 #include <framework/cont/ScopedWaitInterrupt.h>
+#include <framework/cont/Selection.h>
+#include <framework/cont/internal/parse/Settings.h>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/stl/optional.h>
@@ -32,6 +34,11 @@ struct Device {
   Snapshot Owner{};
 };
 
+struct Selection {
+  cont::Selection Value;
+  Snapshot Owner{};
+};
+
 std::vector<Device> Wrap(const std::vector<cont::Device>& devices, const Snapshot& owner);
 
 /// A `__repr__` that shows every property, as a dataclass's does.
@@ -52,8 +59,19 @@ auto WithoutGil(Action action) {
   }
 }
 
+/// Does the same, and has messages name the Python function `call`.
+template <typename Action>
+auto WithoutGil(const char* call, Action action) {
+  const framework::internal::ScopedValue named(cont::internal::PythonCall, call);
+  return WithoutGil(action);
+}
+
+/// Returns the selector of a whole device of this machine, and throws for any other.
+std::string ToSelector(const char* call, const Device& device);
+
 nb::class_<Device> BindDevices(nb::module_& scope);
 void BindGpus(nb::module_& scope, nb::class_<Device>& device);
 void BindSelections(nb::module_& scope);
+void BindScopes(nb::module_& scope);
 
 } // namespace bindings::python

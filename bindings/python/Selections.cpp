@@ -1,4 +1,4 @@
-// Choosing a device: for the process, for a `with` block, or as a forecast.
+// Choosing a device: for the process, or as a forecast.
 
 #include "Module.h"
 
@@ -10,71 +10,18 @@
 namespace bindings::python {
 namespace {
 
-struct Selection {
-  cont::Selection Value;
-  Snapshot Owner{};
-};
-
 /// The result of the last successful `initialize`. The GIL guards it.
 std::optional<Selection> LastSelection;
-
-/// A `ScopedDevice` must end on its own thread, after those opened inside it. Python promises
-/// neither to generators and coroutines, so each thread owns its scopes.
-class Scope {
-public:
-  using Target = std::variant<std::string, Device, Selection>;
-
-  explicit Scope(Target target) : Wanted(std::move(target)) {}
-
-  Device Enter() {
-    const auto open = [](const auto& target) { return Open(target); };
-    Stack.push_back({Identity, WithoutGil([&] { return std::visit(open, Wanted); })});
-    return {cont::CurrentDevice()};
-  }
-
-  void Exit() {
-    const bool isInnermost = !Stack.empty() && Stack.back().Opener.lock() == Identity;
-    if (isInnermost) {
-      Stack.pop_back();
-    } else {
-      Identity = std::make_shared<bool>();
-    }
-    // A scope that was left out of turn ends as soon as those inside it have.
-    while (!Stack.empty() && Stack.back().Opener.expired()) {
-      Stack.pop_back();
-    }
-    if (!isInnermost) {
-      throw cont::Error("a berth.scope was left before one opened later, or on another thread; a "
-                        "scope belongs to its thread, so do not await or yield inside one");
-    }
-  }
-
-private:
-  using Opened = std::unique_ptr<cont::ScopedDevice>;
-
-  static Opened Open(const std::string& selector) {
-    return std::make_unique<cont::ScopedDevice>(selector);
-  }
-  static Opened Open(const auto& wrapper) {
-    return std::make_unique<cont::ScopedDevice>(wrapper.Value);
-  }
-
-  struct Entry {
-    std::weak_ptr<bool> Opener;
-    Opened Guard;
-  };
-
-  static inline thread_local std::vector<Entry> Stack;
-
-  Target Wanted;
-  std::shared_ptr<bool> Identity = std::make_shared<bool>();
-};
 
 cont::Request MakeRequest(std::optional<std::string> selector, std::optional<Id> threads,
                           std::optional<std::string> bind, std::optional<Id> rank,
                           std::optional<Id> ranks, bool useEnvironment) {
   if (ranks && !rank) {
     throw cont::ErrorBadValue("local_size is given without local_rank; give both");
+  }
+  if (rank && (*rank < 0 || (ranks && *ranks <= *rank))) {
+    throw cont::ErrorBadValue("local_rank=" + std::to_string(*rank) +
+                              ": a local rank counts from 0, and is less than local_size");
   }
   cont::Request request{.Device = std::move(selector), .NumThreads = threads};
   request.Bind = std::move(bind);
@@ -93,13 +40,22 @@ void DefineRequest(nb::module_& scope, const char* name, Function function, cons
             "use_environment"_a = true, more...);
 }
 
-Device Initialize(const std::optional<std::string>& selector, std::optional<Id> threads,
+using Target = std::variant<std::string, Device>;
+
+std::string Spell(const char* call, const Target& target) {
+  const auto* device = std::get_if<Device>(&target);
+  return device != nullptr ? ToSelector(call, *device) : std::get<0>(target);
+}
+
+Device Initialize(const std::optional<Target>& target, std::optional<Id> threads,
                   const std::optional<std::string>& bind, std::optional<Id> rank,
                   std::optional<Id> ranks, bool useEnvironment,
                   const std::optional<std::string>& logLevel) {
+  constexpr const char* call = "berth.initialize";
+  const auto selector = target ? std::optional(Spell(call, *target)) : std::nullopt;
   cont::Request request = MakeRequest(selector, threads, bind, rank, ranks, useEnvironment);
   request.LogLevel = logLevel;
-  LastSelection = Selection{WithoutGil([&] { return cont::Initialize(request).Selected; })};
+  LastSelection = Selection{WithoutGil(call, [&] { return cont::Initialize(request).Selected; })};
   return {LastSelection->Value.GetDevice()};
 }
 
@@ -108,24 +64,15 @@ Selection Resolve(const std::optional<std::string>& selector, std::optional<Id> 
                   std::optional<Id> ranks, bool useEnvironment,
                   const std::optional<Snapshot>& snapshot) {
   const cont::Request request = MakeRequest(selector, threads, bind, rank, ranks, useEnvironment);
-  return WithoutGil([&] {
+  return WithoutGil("berth.resolve", [&] {
     return snapshot ? Selection{cont::Resolve(request, snapshot->GetInventory()), *snapshot}
                     : Selection{cont::Resolve(request)};
   });
 }
 
-void SetDevice(const std::variant<std::string, Device>& target) {
-  const auto* device = std::get_if<Device>(&target);
-  const std::string selector = device != nullptr ? device->Value.ToString() : std::get<0>(target);
-  WithoutGil([&] {
-    const cont::Request alone{.Device = selector, .UseEnvironment = false};
-    if (device != nullptr && cont::Resolve(alone).GetDevice() != device->Value) {
-      throw cont::ErrorBadValue("set_device: this " + selector +
-                                " is a part of a device, or comes from a snapshot; pass a "
-                                "selector instead, such as 'cuda:0/units=16'");
-    }
-    cont::SetDevice(selector);
-  });
+void SetDevice(const Target& target) {
+  constexpr const char* call = "berth.set_device";
+  WithoutGil(call, [selector = Spell(call, target)] { cont::SetDevice(selector); });
 }
 
 void BindSelection(nb::module_& scope) {
@@ -176,13 +123,6 @@ void BindSelections(nb::module_& scope) {
   scope.def(
       "bind_current_thread", [] { WithoutGil(cont::BindCurrentThread); },
       "Make the current GPU's context current on this thread, for other libraries' CUDA calls.");
-
-  nb::class_<Scope>(scope, "scope", "Overrides the process's device on this thread, in a `with`.")
-      .def(nb::init<Scope::Target>(), "device"_a)
-      .def("__enter__", &Scope::Enter)
-      .def(
-          "__exit__", [](Scope& self, const nb::args&) { self.Exit(); },
-          nb::sig("def __exit__(self, *exception: object) -> None"));
 }
 
 } // namespace bindings::python

@@ -75,6 +75,10 @@ const char* berth_chosen_device(int index);
 /// Sets the process's device from now on. A failure changes nothing.
 int berth_set_device(const char* selector);
 
+/// Ends this process's claims, so that waiting jobs can have its GPUs. Free their memory first, and
+/// choose again before further work on one.
+int berth_release(void);
+
 /// Returns the id of the current device. If the program has chosen none, the variables choose.
 const char* berth_current_device(void);
 

@@ -114,6 +114,14 @@ class Device:
 
     def __repr__(self) -> str: ...
 
+    def __copy__(self) -> Device: ...
+
+    def __deepcopy__(self, memo: object) -> Device: ...
+
+    def __getstate__(self) -> tuple[str, int, str, str | None]: ...
+
+    def __setstate__(self, arg: tuple[str, int, str, str | None], /) -> None: ...
+
     def __hash__(self) -> int: ...
 
     def __eq__(self, other: object, /) -> bool: ...
@@ -226,7 +234,7 @@ class Selection:
 
     def __repr__(self) -> str: ...
 
-def initialize(selector: str | None = None, *, num_threads: int | None = None, bind: str | None = None, local_rank: int | None = None, local_size: int | None = None, use_environment: bool = True, log_level: str | None = None) -> Device:
+def initialize(selector: str | Device | None = None, *, num_threads: int | None = None, bind: str | None = None, local_rank: int | None = None, local_size: int | None = None, use_environment: bool = True, log_level: str | None = None) -> Device:
     """
     Choose the process's device from the arguments, and then the BERTH_* variables.
 
@@ -267,3 +275,21 @@ class scope:
     def __enter__(self) -> Device: ...
 
     def __exit__(self, *exception: object) -> None: ...
+
+class claim:
+    """A scope whose claim on its GPUs ends with the `with`."""
+
+    def __init__(self, selector: str) -> None: ...
+
+    def __enter__(self) -> Device: ...
+
+    def __exit__(self, *exception: object) -> None: ...
+
+    @property
+    def devices(self) -> list[Device]:
+        """
+        The devices that it got when it was last entered; several with `count`.
+        """
+
+def release() -> None:
+    """End this process's claims, other than those of an open `claim`."""

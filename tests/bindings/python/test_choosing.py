@@ -58,6 +58,29 @@ def test_a_failure_names_the_selector_and_changes_nothing(call, selector, error,
     assert str(berth.current_device()) == str(berth.last_selection().device) == "serial:0"
 
 
+@pytest.mark.parametrize(
+    ("call", "start"),
+    [
+        (lambda: berth.initialize("cuda:9"), "berth.initialize(selector=cuda:9): "),
+        (lambda: berth.resolve(num_threads=-1), "berth.resolve(num_threads=-1): "),
+        (lambda: berth.set_device("cdua"), 'berth.set_device("cdua"): '),
+        (berth.scope("cuda:9").__enter__, 'berth.scope("cuda:9"): '),
+        (berth.claim("cuda:9").__enter__, 'berth.claim("cuda:9"): '),
+        (lambda: berth.initialize(local_rank=2, local_size=2), "local_rank=2: "),
+    ],
+)
+def test_a_message_names_the_python_call(call, start):
+    with pytest.raises(berth.Error) as caught:
+        call()
+    assert str(caught.value).startswith(start)
+
+
+def test_initialize_takes_a_device():
+    gpu = berth.devices("cuda")[3]
+    assert berth.initialize(gpu) == gpu
+    assert bound_gpu() == 3
+
+
 def test_a_size_needs_a_rank():
     with pytest.raises(ValueError, match="local_rank"):
         berth.initialize(local_size=2)
@@ -108,7 +131,9 @@ def holder(start):
     return process
 
 
-@pytest.mark.parametrize("call", ["initialize(%r)", "set_device(%r)", "scope(%r).__enter__()"])
+@pytest.mark.parametrize(
+    "call", ["initialize(%r)", "set_device(%r)", "scope(%r).__enter__()", "claim(%r).__enter__()"]
+)
 def test_ctrl_c_ends_a_wait(holder, start, call):
     code = f"""
         import berth, signal

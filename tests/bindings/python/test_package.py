@@ -24,7 +24,7 @@ def test_the_stub_describes_the_module(tmp_path):
 
 
 def test_the_package_has_the_library_s_version():
-    assert berth.__version__ == importlib.metadata.version("berth")
+    assert berth.__version__ == importlib.metadata.version("berth-devices")
 
 
 def test_numpy_gets_the_thread_count():
