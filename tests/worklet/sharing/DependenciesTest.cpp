@@ -96,6 +96,7 @@ TEST(CallDependencies, MapsOnSlicesFormOneLineForEachSliceAndNeedNoBarrier) {
 TEST(CallDependencies, ManySlicesAndManyReadersOfAllOfThemNeedFewEdges) {
   constexpr Id slices = 2000;
   std::vector<Footprint> calls;
+  calls.reserve(3 * slices);
   for (Id call = 0; call < 3 * slices; ++call) {
     calls.push_back(call / slices == 1 ? Footprint{{{ArrayNames.data(), {0, slices}, false}}}
                                        : MapBetween(0, 1, call % slices, call % slices + 1));

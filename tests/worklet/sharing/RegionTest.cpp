@@ -89,6 +89,7 @@ TEST(HostRegion, MapsGoTileByTileOnlyByArrays) {
 
 TEST_P(HostRecordings, JoinedLoopsOfAnySizesCoverEachIndexOnce) {
   std::vector<Array<int>> arrays;
+  arrays.reserve(40);
   for (Id call = 0; call < 40; ++call) {
     arrays.emplace_back(call * call * call % 30'011);
   }
