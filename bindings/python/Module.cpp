@@ -50,6 +50,7 @@ bool IsInterrupted() {
 
 NB_MODULE(_core, scope) { // NOLINT(readability-identifier-naming)
   using namespace bindings::python;
+  nb::set_leak_warnings(false); // A daemon thread may hold objects when Python exits.
   scope.def("get_version", [] { return BERTH_VERSION; });
   BindErrors(scope);
   nb::class_<Device> device = BindDevices(scope);

@@ -49,7 +49,7 @@ bool IsInterrupted();
 
 /// Calls `action` while Python's other threads run. Ctrl-C ends a wait for a GPU.
 template <typename Action>
-auto WithoutGil(Action action) {
+auto WithoutGil(const Action& action) {
   try {
     const nb::gil_scoped_release release;
     const cont::ScopedWaitInterrupt interrupt(IsInterrupted);
@@ -61,7 +61,7 @@ auto WithoutGil(Action action) {
 
 /// Does the same, and has messages name the Python function `call`.
 template <typename Action>
-auto WithoutGil(const char* call, Action action) {
+auto WithoutGil(const char* call, const Action& action) {
   const framework::internal::ScopedValue named(cont::internal::PythonCall, call);
   return WithoutGil(action);
 }

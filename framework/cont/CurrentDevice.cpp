@@ -24,6 +24,11 @@ void RequireThisMachine(Device device) {
   }
 }
 
+Settings Borrowing(Settings settings) {
+  settings.Life = ClaimLife::Borrowed;
+  return settings;
+}
+
 } // namespace
 
 void SetDevice(std::string_view selector) {
@@ -42,8 +47,9 @@ struct ScopedDevice::ThreadBinding {
 
 ScopedDevice::ScopedDevice(std::string_view selector) {
   DeviceSlot* const before = FindCurrentSlot();
-  const Plan plan = ResolveDevice(WithProcessPlacement(ParseCall("ScopedDevice", selector)),
-                                  DeviceRegistry::Get(), [this](Device device) { Enter(device); });
+  const Plan plan =
+      ResolveDevice(Borrowing(WithProcessPlacement(ParseCall("ScopedDevice", selector))),
+                    DeviceRegistry::Get(), [this](Device device) { Enter(device); });
   plan.Log();
   ThreadScope.Threads = plan.HostThreads.value_or(ThreadScope.Threads);
   // A library that names its backend must not take the work off the part that its caller is on.
@@ -60,7 +66,7 @@ ScopedDevice::ScopedDevice(Device device) {
       throw ErrorDeviceUnavailable(Printable(*obstacle));
     }
     Enter(device);
-    ClaimQuietly(device);
+    BorrowQuietly(device);
   } catch (const std::exception& error) {
     throw ErrorDeviceUnavailable(
         fmt::format("{}: {}", SpellCall("ScopedDevice", device.ToString()), error.what()));
@@ -70,7 +76,7 @@ ScopedDevice::ScopedDevice(Device device) {
 ScopedDevice::ScopedDevice(const Selection& selection) {
   const Plan& plan = GetPlan(selection);
   RequireThisMachine(plan.Chosen);
-  const Plan now = ResolveDevice(plan.Requested, DeviceRegistry::Get(),
+  const Plan now = ResolveDevice(Borrowing(plan.Requested), DeviceRegistry::Get(),
                                  [this](Device device) { Enter(device); });
   now.Log();
   ThreadScope.Threads = plan.Requested.Threads.value_or(

@@ -12,7 +12,7 @@ namespace framework::cont {
 /// A `ScopedDevice` whose claim ends with it. It counts the process's other `ScopedClaim`s as it
 /// counts other jobs, so threads that each ask for `cuda:free/wait=1h` get a GPU each.
 ///
-/// While it lives, choosing its GPU in any other way makes no further claim. Free the GPU's memory
+/// While it lives, a `ScopedDevice` on its GPU makes no further claim. Free the GPU's memory
 /// before it ends: a process that holds over 1 GiB without a claim still keeps waiting jobs away.
 class [[nodiscard]] ScopedClaim {
 public:

@@ -163,11 +163,13 @@ TEST(Admission, InABusyWeekEveryJobStartsAndFewGpusIdle) {
   }
 }
 
-TEST(Admission, AJobThatANotebookBlocksGathersOnceAndThenLetsOthersPass) {
+TEST(Admission, JobsThatANotebookBlocksGatherOnceAndThenLetOthersPass) {
   Laboratory lab;
   lab.Submit(0, Never);
   lab.RunUntil(2 * Hour);
-  lab.Submit(1, Hour, 8);
+  for (int job = 0; job < 20; ++job) {
+    lab.Submit(1, Hour, 8);
+  }
   const Id small = lab.Submit(2, Hour);
   lab.RunUntil(100 * Hour);
   EXPECT_EQ(lab.Starts.at(small), 2 * Hour + 15 * Minute);

@@ -70,6 +70,17 @@ TEST(ScopedClaim, ThreadsTakeTurnsOnOneGpuThatTheProcessHolds) {
   EXPECT_EQ(ListHolders({}, 0).size(), 1);
 }
 
+TEST(ScopedClaim, TheProcessKeepsAGpuThatItChoseMeanwhile) {
+  IN_FRESH_PROCESS(StandIn("cc=90"));
+  {
+    const cont::ScopedClaim claim(Waits);
+    cont::Initialize({.Device = Waits});
+  }
+  const nlohmann::json holders = ListHolders({}, 0);
+  ASSERT_EQ(holders.size(), 1);
+  EXPECT_EQ(holders[0]["share"], 1);
+}
+
 TEST(ScopedClaim, AThreadDoesNotWaitForItself) {
   IN_FRESH_PROCESS(StandIn("cc=90 cc=90"));
   const cont::ScopedClaim outer(Waits);

@@ -250,6 +250,13 @@ TEST(Server, AForecastNamesWhatBlocksAJobAndASnapshotGivesTheSameAnswer) {
   EXPECT_EQ(Berth({"devices", "--json", "--snapshot", snapshot}).Out, ReadText(snapshot));
 }
 
+TEST(Server, TheReportSaysWhyItMayShowTooLittle) {
+  const Variables narrow{{"BERTH_CLAIM_DIR", TemporaryPath("missing")},
+                         {"CUDA_VISIBLE_DEVICES", "2"}};
+  EXPECT_TRUE(Mentions(Berth({"queue"}, StandIn(FourGpus, narrow)).Out,
+                       {"is no directory", "CUDA_VISIBLE_DEVICES=2"}));
+}
+
 TEST(Server, TheJobsInASnapshotOfTheSecondReleaseAreReplayed) {
   const std::string snapshot = TestDirectory() / "data/busy-snapshot-schema-1.json";
   EXPECT_TRUE(Mentions(Berth({"queue", "--snapshot", snapshot}).Out,

@@ -6,7 +6,7 @@
 module berth
   use, intrinsic :: iso_c_binding, only: c_associated, c_char, c_f_pointer, c_int, c_int64_t, c_ptr, c_size_t
   implicit none
-  private :: c_associated, c_char, c_f_pointer, c_int, c_int64_t, c_ptr, c_size_t, strlen
+  private :: c_associated, c_char, c_f_pointer, c_int, c_int64_t, c_ptr, c_size_t
 
   type, bind(c) :: berth_limits
     integer(c_int64_t) :: memory_bytes, concurrent_threads, compute_units, simd_width
@@ -82,10 +82,6 @@ module berth
       character(kind=c_char), intent(in) :: name(*)
       integer(c_int), intent(out) :: value
     end function
-    integer(c_size_t) function strlen(text) bind(c)
-      import
-      type(c_ptr), value :: text
-    end function
   end interface
 
 contains
@@ -95,6 +91,12 @@ contains
     type(c_ptr), intent(in) :: address
     character(:), allocatable :: string
     character(kind=c_char), pointer :: letters(:)
+    interface
+      integer(c_size_t) function strlen(text) bind(c)
+        import
+        type(c_ptr), value :: text
+      end function
+    end interface
     string = ''
     if (.not. c_associated(address)) return
     call c_f_pointer(address, letters, [strlen(address)])

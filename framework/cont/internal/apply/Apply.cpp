@@ -103,7 +103,7 @@ void SetProcessDevice(Settings settings) {
 void SetProcessInstance(Device device) {
   const ProcessLock lock(LockLevel::Slow);
   ActivateAndBind(device);
-  ClaimQuietly(device);
+  ClaimQuietly(device, ClaimLife::Process);
   BackendState::Of(device).SetChosenInstance(device.GetInstance());
   const DeviceSlot* current = ProcessSlot.load();
   if (current != nullptr && current->State == &BackendState::Of(device)) {

@@ -57,10 +57,43 @@ bool CouldHaveRoom(const Waiter& job, SharedGpu gpu, Id since) {
   return lack == Shortage::None || lack == Shortage::Hidden;
 }
 
-Gathering BeginRound(const Waiter& job, Id now) {
+/// Jobs that ask for the same share their rounds, or a sweep of large jobs would idle the GPUs for
+/// one round after another.
+Gathering FindLastRound(const std::vector<Waiter>& jobs, const Waiter& job, Id now) {
+  Gathering last = job.Gathered;
+  for (const Waiter& other : jobs) {
+    if (other.Gathered.Until > last.Until && other.Gathered.Until <= now &&
+        other.Count == job.Count && other.Share == job.Share &&
+        other.MemoryBytes == job.MemoryBytes && std::ranges::is_permutation(other.Gpus, job.Gpus)) {
+      last = other.Gathered;
+    }
+  }
+  return last;
+}
+
+Gathering BeginRound(const Waiter& job, Gathering last, Id now) {
   constexpr Id longest = Id{1} << 60;
-  const Id doublings = std::min<Id>(job.Gathered.Rounds, 60);
+  const Id doublings = std::min<Id>(last.Rounds, 60);
   return {now + (std::min(job.Gather, longest >> doublings) << doublings), doublings + 1};
+}
+
+std::vector<std::size_t> ListAttainableAfter(Gathering last, const Server& server,
+                                             const Waiter& job) {
+  Id since = server.Now < last.Until ? 0 : last.Until;
+  if (job.IsOld) {
+    // It records no rounds, so they follow from its age: it gathers at 0 to 1 times the usual
+    // length, at 2 to 4 times, at 8 to 16 times, and so on.
+    const auto lengths =
+        static_cast<std::size_t>(std::max<Id>(server.Now - job.Time, 0) / job.Gather);
+    if (std::bit_width(lengths) % 2 == 1) {
+      return {};
+    }
+    since = lengths == 0 ? 0 : job.Time + static_cast<Id>(std::bit_floor(lengths) / 2) * job.Gather;
+  }
+  std::vector<std::size_t> gpus = job.Gpus;
+  std::erase_if(gpus,
+                [&](std::size_t gpu) { return !CouldHaveRoom(job, server.Gpus[gpu], since); });
+  return job.Gather > 0 && std::ssize(gpus) >= job.Count ? gpus : std::vector<std::size_t>();
 }
 
 /// Gives each waiter its turn, on a copy of the server in which those that start hold their GPUs.
@@ -194,7 +227,8 @@ private:
       return;
     }
     std::ranges::sort(wanted);
-    const std::vector<std::size_t> attainable = ListAttainable(Planned, job);
+    const Gathering last = FindLastRound(Jobs, job, Planned.Now);
+    const std::vector<std::size_t> attainable = ListAttainableAfter(last, Planned, job);
     for (const auto& [others, gpu] : wanted) {
       if (std::ssize(verdict.Kept) < job.Count && std::ranges::count(attainable, gpu) > 0) {
         verdict.Kept.push_back(gpu);
@@ -202,7 +236,7 @@ private:
       }
     }
     if (!verdict.Kept.empty() && !job.IsOld && Planned.Now >= job.Gathered.Until) {
-      verdict.Gathered = BeginRound(job, Planned.Now);
+      verdict.Gathered = BeginRound(job, last, Planned.Now);
     }
   }
 
@@ -240,8 +274,8 @@ Claims SumClaims(const std::vector<ClaimEntry>& entries, const Waiter& job) {
     const bool isOwn = entry.Owner == job.Owner && entry.Owner.Number > 0;
     if (isOwn ? !(entry.IsScoped && job.IsScoped) : job.Inherits(entry.Time)) {
       claims.Latest = claims.Latest.value_or(entry.Time);
-      // A scope's claim must be its own to end, so the process's claim is only its parent.
-      if (isOwn && !job.IsScoped) {
+      // A claim that ends at another time than the job's can only be its parent.
+      if (isOwn && !job.IsScoped && (!entry.IsScoped || job.Borrows)) {
         claims.OwnBytes = std::max(claims.OwnBytes.value_or(0), entry.MemoryBytes);
       }
       continue;
@@ -280,21 +314,7 @@ std::vector<Verdict> Admit(const Server& server) {
 }
 
 std::vector<std::size_t> ListAttainable(const Server& server, const Waiter& job) {
-  Id since = server.Now < job.Gathered.Until ? 0 : job.Gathered.Until;
-  if (job.IsOld) {
-    // It records no rounds, so they follow from its age: it gathers at 0 to 1 times the usual
-    // length, at 2 to 4 times, at 8 to 16 times, and so on.
-    const auto lengths =
-        static_cast<std::size_t>(std::max<Id>(server.Now - job.Time, 0) / job.Gather);
-    if (std::bit_width(lengths) % 2 == 1) {
-      return {};
-    }
-    since = lengths == 0 ? 0 : job.Time + static_cast<Id>(std::bit_floor(lengths) / 2) * job.Gather;
-  }
-  std::vector<std::size_t> gpus = job.Gpus;
-  std::erase_if(gpus,
-                [&](std::size_t gpu) { return !CouldHaveRoom(job, server.Gpus[gpu], since); });
-  return job.Gather > 0 && std::ssize(gpus) >= job.Count ? gpus : std::vector<std::size_t>();
+  return ListAttainableAfter(FindLastRound(server.Waiters, job, server.Now), server, job);
 }
 
 } // namespace framework::cont::internal

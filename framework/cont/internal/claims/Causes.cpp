@@ -62,6 +62,11 @@ std::string ExplainWait(const Server& server, const Waiter& job, const Verdict& 
   if (main == nullptr || main->Lack == Shortage::Hidden) {
     return main == nullptr ? start : "it waits for GPUs that are hidden from this process";
   }
+  if (main->Lack == Shortage::Claims && verdict.Prospects.size() > 1) {
+    return room > 0 ? start
+                    : fmt::format("the {} GPUs that it could use are all held",
+                                  verdict.Prospects.size());
+  }
   const std::string cause = server.Gpus[main->Gpu].Name + ' ' + ExplainShortage(server, job, *main);
   return verdict.Prospects.size() > 1 ? start + ": " + cause : cause;
 }

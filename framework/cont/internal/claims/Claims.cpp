@@ -43,6 +43,7 @@ void NoteEnd() {
 Waiter DescribeThisProcess(const std::vector<ClaimEntry>& claims, ClaimLife life) {
   Waiter job;
   job.IsScoped = life == ClaimLife::Scope;
+  job.Borrows = life == ClaimLife::Borrowed;
   for (const ClaimEntry& claim : claims) {
     if (claim.IsInherited) {
       job.Owner = GetThisProcess();
@@ -53,7 +54,7 @@ Waiter DescribeThisProcess(const std::vector<ClaimEntry>& claims, ClaimLife life
 }
 
 bool IsHeldAlone(Device device, ClaimLife life) {
-  if (life == ClaimLife::Process && IsKept(device)) {
+  if (life != ClaimLife::Scope && IsKept(device)) {
     return false;
   }
   const Claims claims = ReadClaims(device, life);
@@ -97,7 +98,7 @@ bool IsHeldByThisThread(Device device) {
 Claim::Claim(Device device, const SelectorOptions& options, ClaimLife life)
     : Slot(&GetSlot(device)) {
   if (!IsClaimable(device) ||
-      (life == ClaimLife::Process && !options.MemoryBytes && IsKept(device))) {
+      (life != ClaimLife::Scope && !options.MemoryBytes && IsKept(device))) {
     return;
   }
   const std::vector<ClaimEntry> entries = ListClaims(device);
@@ -134,7 +135,18 @@ void Claim::Keep() {
   }
 }
 
-void ClaimQuietly(Device device) {
+void ClaimQuietly(Device device, ClaimLife life) {
+  try {
+    if (const auto warning = WarnIfHeldAlone(device, life)) {
+      Log(LogLevel::Warn, *warning);
+    }
+    Claim(device, {}, life).Keep();
+  } catch (const Error& error) {
+    Log(LogLevel::Debug, error.what());
+  }
+}
+
+void BorrowQuietly(Device device) {
   static constinit thread_local std::pair<const DeviceSlot*, Id> latest{nullptr, 0};
   const std::pair<const DeviceSlot*, Id> now{&GetSlot(device), ClaimsEnded.load()};
   if (now.first->Kind != BackendKind::Accelerator || std::exchange(latest, now) == now) {
@@ -144,14 +156,7 @@ void ClaimQuietly(Device device) {
       !OwnClaims.Get().TriedQuietly.insert(now.first).second) {
     return;
   }
-  try {
-    if (const auto warning = WarnIfHeldAlone(device)) {
-      Log(LogLevel::Warn, *warning);
-    }
-    Claim(device, {}, ClaimLife::Process).Keep();
-  } catch (const Error& error) {
-    Log(LogLevel::Debug, error.what());
-  }
+  ClaimQuietly(device, ClaimLife::Borrowed);
 }
 
 void PassOnClaims() {

@@ -16,7 +16,7 @@ Claims ReadClaims(Device device, ClaimLife life = ClaimLife::Process);
 
 /// Returns a warning if another job queued to have the GPU to itself, and this process is not on
 /// it.
-std::optional<std::string> WarnIfHeldAlone(Device device, ClaimLife life = ClaimLife::Process);
+std::optional<std::string> WarnIfHeldAlone(Device device, ClaimLife life);
 
 /// Returns whether a choice that names no GPU should look at the others first. Once it is true, it
 /// stays so until a claim of this process ends, so that a library's scopes agree on their GPU.
@@ -48,8 +48,10 @@ private:
   bool IsCovered = true;
 };
 
-/// Claims a device until the process ends, if it can. It is quick from the second time on.
-void ClaimQuietly(Device device);
+/// Claims a device if it can, and otherwise says nothing.
+void ClaimQuietly(Device device, ClaimLife life);
+/// Does that for a `ScopedDevice`. It is quick from the second time on.
+void BorrowQuietly(Device device);
 
 /// Lets the programs that this process starts inherit its claims.
 void PassOnClaims();

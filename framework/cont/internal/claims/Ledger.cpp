@@ -170,10 +170,13 @@ std::vector<LedgerEntry> Ledger::List() const {
   return entries;
 }
 
-bool Ledger::Contains(const LedgerEntry& entry) const {
+std::optional<LedgerEntry> Ledger::Reread(const LedgerEntry& entry) const {
   const LedgerHandle file(Path, O_RDONLY);
-  return file && FindLock(file, entry.Slot, entry.Slot + 1) &&
-         ReadEntry(file, entry.Slot).Time == entry.Time;
+  if (!file || !FindLock(file, entry.Slot, entry.Slot + 1)) {
+    return std::nullopt;
+  }
+  LedgerEntry now = ReadEntry(file, entry.Slot);
+  return now.Time == entry.Time ? std::optional(std::move(now)) : std::nullopt;
 }
 
 LedgerHandle Ledger::Add(Id time, const std::vector<std::string>& fields) const {

@@ -91,7 +91,8 @@ public:
   /// Lists the live entries, oldest first. A file that cannot be read has none.
   [[nodiscard]] std::vector<LedgerEntry> List() const;
 
-  [[nodiscard]] bool Contains(const LedgerEntry& entry) const;
+  /// Returns the entry as it is now, or nothing if it has ended.
+  [[nodiscard]] std::optional<LedgerEntry> Reread(const LedgerEntry& entry) const;
 
   /// Adds an entry, which lives as long as the result. A field holds no tab or newline.
   /// Throws `Error` if the file cannot be locked, or is full.

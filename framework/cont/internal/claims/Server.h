@@ -70,7 +70,9 @@ struct Waiter : LedgerEntry {
   Id MemoryBytes = 0;
   /// The length of its first round of gathering.
   Id Gather = std::chrono::nanoseconds(DefaultGather).count();
+  /// Whether it wants a claim that ends with a scope, and whether such a claim already covers it.
   bool IsScoped = false;
+  bool Borrows = false;
 
   /// The GPUs that it could use, by their places in `Server::Gpus`.
   std::vector<std::size_t> Gpus{};

@@ -42,18 +42,6 @@ std::vector<ClaimEntry> ReadLedger(const std::string& uuid) {
   return claims;
 }
 
-/// A silent waiter may only be slow, on a loaded machine. It gets more time if /proc shows it, and
-/// not as stopped, which is also how a frozen container looks.
-bool SeemsStopped(const Waiter& job, Id now) {
-  using namespace std::chrono_literals;
-  if (job.IsOld) {
-    return IsStopped(job.Owner);
-  }
-  const std::chrono::nanoseconds silence(std::abs(now - job.Heartbeat));
-  return silence > 10s ||
-         (silence > 1s && (IsStopped(job.Owner) || (silence > 3s && !IsAlive(job.Owner))));
-}
-
 /// Returns the latest claim that the process works under, or null.
 ClaimEntry* FindClaimOf(Id process, SharedGpu& gpu) {
   const std::vector<Id> lineage = ListLineage(process);
@@ -103,6 +91,16 @@ std::vector<ClaimEntry> ListClaims(Device device) {
     return recorded->Gpus[static_cast<std::size_t>(device.GetInstance())].Claims;
   }
   return IsClaimable(device) ? ReadLedger(device.GetProperties().Uuid) : std::vector<ClaimEntry>();
+}
+
+bool SeemsStopped(const Waiter& job, Id now) {
+  using namespace std::chrono_literals;
+  if (job.IsOld) {
+    return IsStopped(job.Owner);
+  }
+  const std::chrono::nanoseconds silence(std::abs(now - job.Heartbeat));
+  return silence > 10s ||
+         (silence > 1s && (IsStopped(job.Owner) || (silence > 3s && !IsAlive(job.Owner))));
 }
 
 Server ReadServer(BackendState& backend) {

@@ -14,6 +14,10 @@ bool IsClaimable(Device device);
 /// Lists the device's claims, oldest first.
 std::vector<ClaimEntry> ListClaims(Device device);
 
+/// A silent waiter may only be slow, on a loaded machine. It gets more time if /proc shows it, and
+/// not as stopped, which is also how a frozen container looks.
+bool SeemsStopped(const Waiter& job, Id now);
+
 /// Reads the claims and the queue. It leaves the driver alone, so `Measure` has to follow.
 Server ReadServer(BackendState& backend);
 

@@ -45,6 +45,7 @@ Ticket::Ticket(const Choice& choice, std::vector<Device> suitable, ClaimLife lif
   Job.Time = Ledger::Now();
   Job.Request = Excerpt(ToString(choice));
   Job.IsScoped = life == ClaimLife::Scope;
+  Job.Borrows = life == ClaimLife::Borrowed;
   SetOptions(Job, choice.Options);
   for (const Device device : Suitable) {
     Job.Gpus.push_back(Seen.Gpus.size());
@@ -124,16 +125,21 @@ bool Ticket::HasNews() {
   }
   // Nothing announces that memory was freed, or that a job was suspended.
   if (Leader) {
-    return age > 2s + Ahead * 50ms || !Entry.IsVisible() || !GetQueueLedger().Contains(*Leader);
+    auto entry = GetQueueLedger().Reread(*Leader);
+    if (!entry || !Entry.IsVisible() || age > 2s + Ahead * 200ms) {
+      return true;
+    }
+    const Waiter leader = ToWaiter(std::move(*entry), Seen.Gpus);
+    return leader.Listed != Job.Listed || SeemsStopped(leader, Ledger::Now());
   }
   const auto isWaiting = [&](const Waiter& job) {
-    return !Due.contains(job.Time) || GetQueueLedger().Contains(job);
+    return !Due.contains(job.Time) || GetQueueLedger().Reread(job);
   };
   return age > 1s || !std::ranges::all_of(Seen.Waiters, isWaiting) ||
          std::ranges::any_of(Job.Gpus, [&](std::size_t place) {
            const SharedGpu& gpu = Seen.Gpus[place];
            return !std::ranges::all_of(gpu.Claims, [&](const ClaimEntry& claim) {
-             return GetClaimLedger(gpu.Uuid).Contains(claim);
+             return GetClaimLedger(gpu.Uuid).Reread(claim).has_value();
            });
          });
 }

@@ -99,7 +99,8 @@ Choice ParseChoice(std::string_view text) {
   }
   if (choice.Options.Wait && !choice.IsFree()) {
     throw ErrorBadValue(fmt::format("'wait' needs the instance 'free'; write {}:free{}",
-                                    Excerpt(choice.Backend), Excerpt(ToString(choice.Options))));
+                                    choice.Backend == "free" ? "gpu" : Excerpt(choice.Backend),
+                                    Excerpt(ToString(choice.Options))));
   }
   if (choice.Options.Share && !choice.Options.Wait) {
     throw ErrorBadValue("'share' needs 'wait'; write, for example, cuda:free/share=2/wait=10m");

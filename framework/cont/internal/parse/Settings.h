@@ -15,8 +15,12 @@ namespace framework::cont::internal {
 /// The values of `--device-bind`.
 enum class BindMode { None, Near, Cores };
 
-/// Whether a claim lasts as long as its process, or as a `ScopedClaim`.
-enum class ClaimLife { Process, Scope };
+/// How long a choice's claim lasts.
+enum class ClaimLife {
+  Process,
+  Scope,   ///< As long as a `ScopedClaim`.
+  Borrowed ///< As long as the process, but none is made on a GPU that a `ScopedClaim` holds.
+};
 
 /// What a process's surroundings say about its place on the node.
 struct Surroundings {

@@ -3,8 +3,9 @@
 #include <framework/cont/internal/claims/Causes.h>
 #include <framework/cont/internal/claims/Entries.h>
 #include <framework/cont/internal/report/JobsJson.h>
+#include <framework/cont/internal/state/BackendState.h>
 
-#include <map>
+#include <filesystem>
 
 namespace framework::cont::internal {
 
@@ -17,6 +18,11 @@ constexpr const char* Blank = "-";
 std::string Shorten(const std::string& text, std::size_t longest) {
   const std::string plain = Printable(text.substr(0, longest));
   return text.empty() ? Blank : plain + (text.size() > longest ? "..." : "");
+}
+
+/// Leaves out the program's folder, which would take the place of its arguments.
+std::string ShortenCommand(const std::string& command) {
+  return Shorten(command.substr(command.rfind('/', command.find(' ')) + 1), 44);
 }
 
 std::string FormatProcess(const Holder& who) {
@@ -45,7 +51,6 @@ std::string DescribeShare(const ClaimEntry& claim) {
 
 /// A user's claims on one GPU make one row, which names the oldest.
 void AddHolders(const SharedGpu& gpu, Id now, Table& table) {
-  constexpr std::size_t longestCommand = 44;
   for (const auto& claims : GroupJobs(gpu.Claims, &ClaimEntry::User)) {
     const Holder who = GetClaimLedger(gpu.Uuid).FindHolder(claims.front());
     Id usedBytes = 0;
@@ -59,13 +64,13 @@ void AddHolders(const SharedGpu& gpu, Id now, Table& table) {
          claims.front().User ? FormatSeconds(ToSeconds(now - claims.front().Time)) : Blank,
          usedBytes > 0 ? FormatBytes(usedBytes) : Blank,
          sum.ReservedBytes > 0 ? FormatBytes(sum.ReservedBytes) : Blank, FormatProcess(who),
-         Shorten(who.Command, longestCommand)});
+         ShortenCommand(who.Command)});
   }
   for (const Outsider& outsider : gpu.Outsiders) {
     table.push_back({gpu.Name, Shorten(outsider.Who.User, 20), "outsider",
                      outsider.Seconds ? FormatSeconds(*outsider.Seconds) : Blank,
                      FormatBytes(outsider.UsedBytes), Blank, FormatProcess(outsider.Who),
-                     Shorten(outsider.Who.Command, longestCommand)});
+                     ShortenCommand(outsider.Who.Command)});
   }
 }
 
@@ -93,6 +98,28 @@ void AddWaiters(const Server& server, Table& table) {
   }
 }
 
+std::string DescribeDirectory(const Server& server) {
+  if (server.Directory.empty()) {
+    return "The snapshot does not name the claims' directory.\n";
+  }
+  std::error_code ignored;
+  const bool exists =
+      server.Asker.Recorded || std::filesystem::is_directory(server.Directory, ignored);
+  return fmt::format("The claims and the queue are in {}{}.\n", Quote(server.Directory),
+                     exists ? "" : ", but that is no directory; correct BERTH_CLAIM_DIR");
+}
+
+std::string DescribeRestrictions(const Inventory& inventory) {
+  std::string text;
+  for (const RuntimeDeviceConfigurationBase* backend : inventory.GetConfigurations()) {
+    if (const std::string& cause = BackendState::Of(*backend).GetCensus().Restriction;
+        !cause.empty()) {
+      text += fmt::format("Only the GPUs of {} are shown, and numbered from 0.\n", Excerpt(cause));
+    }
+  }
+  return text;
+}
+
 } // namespace
 
 std::string DescribeJobs(const Inventory& inventory, bool isQuiet) {
@@ -110,16 +137,14 @@ std::string DescribeJobs(const Inventory& inventory, bool isQuiet) {
       AddHolders(gpu, server.Now, holders);
     }
     AddWaiters(server, waiters);
-    directory = server.Directory;
+    directory = DescribeDirectory(server);
   }
   if (holders.size() == 1 && waiters.size() == 1) {
     return isQuiet ? "" : "This process sees no GPU; 'berth devices' says why.\n";
   }
-  return fmt::format("{}{}{}", holders.size() > 1 ? FormatTable(holders) + '\n' : "",
-                     waiters.size() > 1 ? FormatTable(waiters) + '\n' : "No job waits. ",
-                     directory.empty()
-                         ? "The snapshot does not name the claims' directory.\n"
-                         : fmt::format("The claims and the queue are in {}.\n", Quote(directory)));
+  return (holders.size() > 1 ? FormatTable(holders) + '\n' : "") +
+         (waiters.size() > 1 ? FormatTable(waiters) + '\n' : "No job waits. ") + directory +
+         (isQuiet ? "" : DescribeRestrictions(inventory));
 }
 
 } // namespace framework::cont::internal

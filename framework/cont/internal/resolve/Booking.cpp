@@ -218,7 +218,7 @@ void Booker::Announce() {
   HasExplainedMemory = isShortWhenIdle;
   std::string cause = ExplainWait(server, Place->GetJob(), Place->GetVerdict());
   const auto& devices = BackendState::Of(Matches.GetSuitable().front()).GetDevices();
-  if (main != nullptr && main->Lack == Shortage::Claims && Place->GetVerdict().Kept.empty()) {
+  if (main != nullptr && main->Lack == Shortage::Claims && Place->GetJob().Gpus.size() == 1) {
     cause += ListHolders(devices[main->Gpu], 1);
   } else if (main == nullptr && !Refused.empty()) {
     const auto& [instance, lack] = *Refused.begin();
