@@ -240,6 +240,12 @@ TEST(Admission, ALargeOldWaiterIdlesGpusOnlyAtFirst) {
     lab.State.Now = 2 * Hour + minutes * Minute;
     EXPECT_EQ(Admit(lab.State)[1].Starts, minutes >= 15) << minutes;
   }
+  // It gathers again only if the notebook began after its first round, and only for a while.
+  lab.State.Gpus[0].Claims[0].Time = 2 * Hour + 20 * Minute;
+  for (const Id minutes : {25, 40, 70, 150}) {
+    lab.State.Now = 2 * Hour + minutes * Minute;
+    EXPECT_EQ(Admit(lab.State)[1].Starts, minutes != 40) << minutes;
+  }
 }
 
 } // namespace

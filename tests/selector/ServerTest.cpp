@@ -197,14 +197,15 @@ TEST(Server, AHoldersSweepGoesFirstOnlyOnItsOwnGpu) {
   ASSERT_EQ(holder.AwaitLine(), "\n");
   std::optional<Job> second(std::in_place, "cuda:1", machine);
   ASSERT_EQ(second->AwaitGpus(), "1");
-  const Job earlier(Waits, machine);
+  const Job earlier(Waits + "/count=2", machine);
   ASSERT_TRUE(AwaitWaiters(machine, 1));
   WriteText(gate, "");
   ASSERT_TRUE(Eventually([&] { return ListHolders(machine, 0).size() == 2; }) &&
               AwaitWaiters(machine, 2));
   second.reset();
-  EXPECT_EQ(earlier.AwaitGpus(), "1");
-  EXPECT_EQ(ListWaiters(machine).size(), 1);
+  EXPECT_TRUE(Fails(TryToRun("cuda:free/wait=0.5s", machine), 3,
+                    {"kept for process " + std::to_string(earlier.GetPid())}));
+  EXPECT_EQ(ListWaiters(machine).size(), 2);
   std::filesystem::remove(gate);
 }
 
