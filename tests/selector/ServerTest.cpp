@@ -115,6 +115,23 @@ TEST(Server, OnAClaimedGpuAnOutsiderCountsAsAClaimButAJobsOwnProcessDoesNot) {
   kill(child, SIGKILL);
 }
 
+TEST(Server, MemoryThatOthersAllocateLaterDoesNotComeOutOfAReservation) {
+  const Variables machine = StandIn(GpuUsing(0), Using(""));
+  const Job grower(Waits + "/share=4", machine);
+  ASSERT_EQ(grower.AwaitGpus(), "0");
+  const Job reserver(Waits + "/share=4/memory=40G", machine);
+  ASSERT_EQ(reserver.AwaitGpus(), "0");
+  for (const char* allocated : {"0", "25600"}) {
+    WriteText(machine.at("STANDIN_USES"), "0 " + std::to_string(grower.GetPid()) + " 30720 C 0 " +
+                                              std::to_string(reserver.GetPid()) + ' ' + allocated +
+                                              " C");
+    for (const std::string selector : {"cuda:0", "cuda:free", "cuda:free/share=4/wait=0s"}) {
+      EXPECT_TRUE(Prints(TryToRun(selector + "/memory=10G", machine), "0"));
+      EXPECT_TRUE(Fails(TryToRun(selector + "/memory=11G", machine), 3, {"10 GiB free"}));
+    }
+  }
+}
+
 TEST(Server, OneUsersSweepDoesNotShutOutAnother) {
   const Variables machine = StandIn("cc=90", {{"STANDIN_LOG", ""}});
   if (!AdmitOtherUsers(machine)) {

@@ -57,14 +57,14 @@ bool CouldHaveRoom(const Waiter& job, SharedGpu gpu, Id since) {
   return lack == Shortage::None || lack == Shortage::Hidden;
 }
 
-/// Jobs that ask for the same share their rounds, or a sweep of large jobs would idle the GPUs for
-/// one round after another.
+/// Jobs that ask for as many GPUs share their rounds, or a sweep of large jobs would idle the GPUs
+/// for one round after another.
 Gathering FindLastRound(const std::vector<Waiter>& jobs, const Waiter& job, Id now) {
   Gathering last = job.Gathered;
   for (const Waiter& other : jobs) {
     if (other.Gathered.Until > last.Until && other.Gathered.Until <= now &&
-        other.Count == job.Count && other.Share == job.Share &&
-        other.MemoryBytes == job.MemoryBytes && std::ranges::is_permutation(other.Gpus, job.Gpus)) {
+        other.Count == job.Count && other.Share == job.Share && other.Gather >= job.Gather &&
+        std::ranges::is_permutation(other.Gpus, job.Gpus)) {
       last = other.Gathered;
     }
   }
@@ -258,7 +258,8 @@ private:
 Id Claims::Discount(Id freeBytes) const {
   // What the jobs have allocated is missing from the free memory already, so subtracting their
   // requests from that would count it twice.
-  return std::clamp<Id>(std::max(ReservableBytes, freeBytes) - ReservedBytes, 0, freeBytes);
+  const Id estimate = std::max(ReservableBytes, freeBytes) - ReservedBytes;
+  return std::max<Id>(std::min(estimate, freeBytes - UnusedBytes), 0);
 }
 
 bool Claims::LeaveRoomFor(const Waiter& job) const {
@@ -269,7 +270,12 @@ Claims SumClaims(const std::vector<ClaimEntry>& entries, const Waiter& job) {
   Claims claims;
   // A job's own claim gives way to those that its processes made under it, so that nothing is
   // counted twice.
-  std::map<Id, Id> bytesByParent;
+  struct Memory {
+    Id Asked = 0;
+    Id Used = 0;
+    Id Unused = 0;
+  };
+  std::map<Id, Memory> byParent;
   for (const ClaimEntry& entry : std::views::reverse(entries)) {
     const bool isOwn = entry.Owner == job.Owner && entry.Owner.Number > 0;
     if (isOwn ? !(entry.IsScoped && job.IsScoped) : job.Inherits(entry.Time)) {
@@ -280,13 +286,17 @@ Claims SumClaims(const std::vector<ClaimEntry>& entries, const Waiter& job) {
       }
       continue;
     }
-    Id childBytes = 0;
-    if (entry.Time > 0 && bytesByParent.contains(entry.Time)) {
-      childBytes = bytesByParent.extract(entry.Time).mapped();
+    Memory children;
+    if (entry.Time > 0 && byParent.contains(entry.Time)) {
+      children = byParent.extract(entry.Time).mapped();
     } else {
       ++claims.Others;
     }
-    bytesByParent[entry.Parent] += std::max(entry.MemoryBytes, childBytes);
+    const Id used = entry.UsedBytes.value_or(entry.MemoryBytes) + children.Used;
+    Memory& family = byParent[entry.Parent];
+    family.Asked += std::max(entry.MemoryBytes, children.Asked);
+    family.Used += used;
+    family.Unused += std::max(entry.MemoryBytes - used, children.Unused);
     if (entry.MemoryBytes > 0 && claims.ReservableBytes == 0) {
       claims.ReservableBytes = entry.ReservableBytes;
     }
@@ -294,8 +304,9 @@ Claims SumClaims(const std::vector<ClaimEntry>& entries, const Waiter& job) {
       claims.Share = entry.Share;
     }
   }
-  for (const auto& [parent, bytes] : bytesByParent) {
-    claims.ReservedBytes += bytes;
+  for (const auto& [parent, memory] : byParent) {
+    claims.ReservedBytes += memory.Asked;
+    claims.UnusedBytes += memory.Unused;
   }
   return claims;
 }

@@ -17,6 +17,8 @@ struct Claims {
   Id ReservedBytes = 0;
   /// The memory that was there for such jobs, when the latest of them started.
   Id ReservableBytes = 0;
+  /// The part of `ReservedBytes` that they are known not to have allocated yet.
+  Id UnusedBytes = 0;
   /// The time of the latest claim that this job's process made or inherited, if there is one.
   std::optional<Id> Latest{};
   /// The memory that the process asked for, if it made a claim itself.

@@ -68,6 +68,11 @@ Claims ReadClaims(Device device, ClaimLife life) {
   return SumClaims(claims, DescribeThisProcess(claims, life));
 }
 
+Claims ReadClaims(Device device, ClaimLife life, const DeviceStatus& status) {
+  const std::vector<ClaimEntry> claims = MeasureClaims(device, status);
+  return SumClaims(claims, DescribeThisProcess(claims, life));
+}
+
 std::optional<std::string> WarnIfHeldAlone(Device device, ClaimLife life) {
   if (!IsHeldAlone(device, life)) {
     return std::nullopt;

@@ -13,6 +13,8 @@ namespace framework::cont::internal {
 
 /// Returns the device's claims as they count for a new claim of this process.
 Claims ReadClaims(Device device, ClaimLife life = ClaimLife::Process);
+/// Does the same, and also finds how much of their memory they have allocated.
+Claims ReadClaims(Device device, ClaimLife life, const DeviceStatus& status);
 
 /// Returns a warning if another job queued to have the GPU to itself, and this process is not on
 /// it.

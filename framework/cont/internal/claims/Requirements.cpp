@@ -89,8 +89,9 @@ std::string DescribeHolder(const Holder& holder) {
   if (!holder.Process) {
     return holder.User.empty() ? "an unknown process" : "a process of " + Printable(holder.User);
   }
-  if (holder.User.empty()) {
-    return fmt::format("process {}", *holder.Process);
+  if (holder.User.empty() || holder.Command.empty()) {
+    return fmt::format("process {}{}{}", *holder.Process, holder.User.empty() ? "" : " of ",
+                       Printable(holder.User));
   }
   return fmt::format("process {} ({}: {}{})", *holder.Process, Printable(holder.User),
                      Printable(holder.Command.substr(0, longestCommand)),

@@ -61,19 +61,25 @@ Outsider DescribeOutsider(const DeviceUse& use) {
 }
 
 /// On a claimed GPU, a process is an outsider only if /proc shows that it is no holder's.
-void FindOutsiders(const std::vector<DeviceUse>& uses, Id usedBytes, SharedGpu& gpu) {
-  const auto isSeen = [](const ClaimEntry& claim) { return IsAlive(claim.Owner); };
-  for (const DeviceUse& use : uses) {
-    usedBytes -= use.MemoryBytes;
+void AttributeUses(Device device, Id usedBytes, SharedGpu& gpu) {
+  const BackendDescription* description = BackendState::Of(device).Description;
+  const bool canList = description != nullptr && description->ListUses != nullptr;
+  const bool areHoldersSeen = std::ranges::all_of(gpu.Claims, IsAlive, &ClaimEntry::Owner);
+  for (const DeviceUse& use : canList ? description->ListUses(device) : std::vector<DeviceUse>()) {
     if (ClaimEntry* claim = FindClaimOf(use.Process, gpu)) {
       claim->UsedBytes = claim->UsedBytes.value_or(0) + use.MemoryBytes;
-    } else if (use.IsCompute && use.MemoryBytes > OutsiderBytes &&
-               (gpu.Claims.empty() ||
-                (FindUser(use.Process) && std::ranges::all_of(gpu.Claims, isSeen)))) {
+    } else if (!gpu.Claims.empty() && !(areHoldersSeen && FindUser(use.Process))) {
+      continue;
+    } else if (use.IsCompute && use.MemoryBytes > OutsiderBytes) {
       gpu.Outsiders.push_back(DescribeOutsider(use));
     }
+    usedBytes -= use.MemoryBytes;
   }
-  if (gpu.Claims.empty() && usedBytes > UnlistedOutsiderBytes) {
+  if (usedBytes <= UnlistedOutsiderBytes) { // No claim can have much that was not found.
+    for (ClaimEntry& claim : gpu.Claims) {
+      claim.UsedBytes = claim.UsedBytes.value_or(0);
+    }
+  } else if (gpu.Claims.empty()) {
     gpu.Outsiders.push_back({{}, usedBytes});
   }
 }
@@ -91,6 +97,14 @@ std::vector<ClaimEntry> ListClaims(Device device) {
     return recorded->Gpus[static_cast<std::size_t>(device.GetInstance())].Claims;
   }
   return IsClaimable(device) ? ReadLedger(device.GetProperties().Uuid) : std::vector<ClaimEntry>();
+}
+
+std::vector<ClaimEntry> MeasureClaims(Device device, const DeviceStatus& status) {
+  SharedGpu gpu{.Uuid = device.GetProperties().Uuid, .Claims = ListClaims(device)};
+  if (IsClaimable(device) && !gpu.Claims.empty()) {
+    AttributeUses(device, status.UsedMemoryBytes.value_or(0), gpu);
+  }
+  return std::move(gpu.Claims);
 }
 
 bool SeemsStopped(const Waiter& job, Id now) {
@@ -145,10 +159,7 @@ void Measure(Device device, Server& server) {
   if (!IsClaimable(device)) {
     return;
   }
-  const BackendDescription* description = BackendState::Of(device).Description;
-  const bool canList = description != nullptr && description->ListUses != nullptr;
-  FindOutsiders(canList ? description->ListUses(device) : std::vector<DeviceUse>(),
-                status.UsedMemoryBytes.value_or(0), gpu);
+  AttributeUses(device, status.UsedMemoryBytes.value_or(0), gpu);
   for (const Outsider& outsider : gpu.Outsiders) {
     if (outsider.IsInherited) {
       server.Asker.Inherited.push_back(*outsider.Who.Process);

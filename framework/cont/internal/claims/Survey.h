@@ -13,6 +13,8 @@ bool IsClaimable(Device device);
 
 /// Lists the device's claims, oldest first.
 std::vector<ClaimEntry> ListClaims(Device device);
+/// Lists them with the memory that each uses.
+std::vector<ClaimEntry> MeasureClaims(Device device, const DeviceStatus& status);
 
 /// A silent waiter may only be slow, on a loaded machine. It gets more time if /proc shows it, and
 /// not as stopped, which is also how a frozen container looks.

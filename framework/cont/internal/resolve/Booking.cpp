@@ -236,7 +236,8 @@ std::string Booker::DescribeQueue() const {
     lacks.emplace(prospect.Gpu, ExplainShortage(server, Place->GetJob(), prospect));
   }
   return fmt::format(" ({} ahead, by the claims and the queue in {}){}",
-                     CountOf(Place->GetVerdict().Turn, "job"), Quote(server.Directory),
+                     CountOf(Place->GetVerdict().Turn, "job"),
+                     server.Directory.empty() ? "the snapshot" : Quote(server.Directory),
                      ListLacks(Matches.GetSuitable(), lacks));
 }
 

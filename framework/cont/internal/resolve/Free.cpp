@@ -51,8 +51,8 @@ void RequireKnownMemory(const std::vector<Device>& devices) {
 /// Returns nothing, and adds the cause to `lacks`, if the device cannot be taken now.
 std::optional<Load> MeasureLoad(Device device, const SelectorOptions& options, ClaimLife life,
                                 Lacks& lacks) {
-  const Claims claims = ReadClaims(device, life);
   const DeviceStatus status = device.QueryStatus();
+  const Claims claims = ReadClaims(device, life, status);
   if (const auto lack = FindMemoryLack(status, claims, options)) {
     lacks.emplace(device.GetInstance(), *lack);
     return std::nullopt;

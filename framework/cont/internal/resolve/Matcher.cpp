@@ -127,8 +127,9 @@ std::optional<Candidate> Matcher::Complete(const Candidate& candidate, Lacks& la
 
 bool Matcher::HasMemory(Device device, Lacks& lacks) const {
   if (Wanted.Options.MemoryBytes && !lacks.contains(device.GetInstance())) {
+    const DeviceStatus status = device.QueryStatus();
     if (const auto lack =
-            FindMemoryLack(device.QueryStatus(), ReadClaims(device, Life), Wanted.Options)) {
+            FindMemoryLack(status, ReadClaims(device, Life, status), Wanted.Options)) {
       lacks.emplace(device.GetInstance(), *lack);
     }
   }
