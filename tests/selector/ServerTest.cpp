@@ -66,14 +66,13 @@ TEST(Server, NobodyJoinsAJobThatQueuedForAGpuOfItsOwn) {
 TEST(Server, JobsThatShareFillOneGpuFirst) {
   const Variables machine = StandIn(EightGpus);
   std::deque<Job> jobs;
-  for (int job = 0; job < 9; ++job) {
-    jobs.emplace_back(Waits + "/memory=2G/share=8", machine);
+  const std::string selector = Waits + "/memory=2G/share=8";
+  for (int job = 0; job < 7; ++job) {
+    jobs.emplace_back(selector, machine);
   }
-  std::map<std::string, int> counts;
-  for (const Job& job : jobs) {
-    ++counts[job.AwaitGpus()];
-  }
-  EXPECT_EQ(counts, (std::map<std::string, int>{{"0", 8}, {"1", 1}}));
+  EXPECT_EQ(std::ranges::count(jobs, "0", &Job::AwaitGpus), 7);
+  EXPECT_EQ(jobs.emplace_back(selector, machine).AwaitGpus(), "0");
+  EXPECT_EQ(jobs.emplace_back(selector, machine).AwaitGpus(), "1");
 }
 
 TEST(Server, AJobWaitsForAProgramWithoutBerthWhichIsListed) {
