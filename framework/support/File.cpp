@@ -1,6 +1,7 @@
 #include <framework/support/File.h>
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -45,6 +46,17 @@ int OpenLockFile(const std::string& path, int access) {
     } else if (errno == EEXIST) {
       descriptor = open(path.c_str(), flags);
     }
+  }
+  // Another user may have just made the file, and not yet have undone the umask.
+  for (int tries = 0; descriptor < 0 && errno == EACCES && tries < 200; ++tries) {
+    struct stat status{};
+    if (lstat(path.c_str(), &status) != 0 || (status.st_mode & S_ISVTX) == 0) {
+      errno = EACCES;
+      break;
+    }
+    const bool isFinished = (status.st_mode & S_IWOTH) != 0 || status.st_size > 0;
+    poll(nullptr, 0, isFinished ? 0 : 5);
+    descriptor = open(path.c_str(), flags);
   }
   return descriptor;
 }

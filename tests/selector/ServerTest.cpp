@@ -157,6 +157,20 @@ TEST(Server, OneUsersSweepDoesNotShutOutAnother) {
   }
 }
 
+TEST(Server, AJobWaitsForAnotherUserToFinishMakingTheQueuesFile) {
+  using std::filesystem::perms;
+  const Variables machine = StandIn("cc=90");
+  if (!AdmitOtherUsers(machine)) {
+    GTEST_SKIP() << "only root can run the build's programs as other users";
+  }
+  const std::string queue = WriteText(machine.at("BERTH_CLAIM_DIR") + "/berth-gpus.queue", "");
+  std::filesystem::permissions(queue, perms::sticky_bit | perms::owner_all);
+  const Job job(Waits, machine, AsUser(4001));
+  std::this_thread::sleep_for(std::chrono::milliseconds(200));
+  std::filesystem::permissions(queue, perms::sticky_bit | perms::all);
+  EXPECT_EQ(job.AwaitGpus(), "0");
+}
+
 TEST(Server, OtherUsersCommandsStayOutOfASnapshotUnlessAskedFor) {
   const Variables machine = StandIn("cc=90");
   if (!AdmitOtherUsers(machine)) {
@@ -299,13 +313,10 @@ protected:
 TEST_F(BesideOldJobs, AllFinishAndNoneSharesAGpu) {
   const Variables machine = StandIn("cc=90 cc=90 cc=90");
   const bool hasUsers = AdmitOtherUsers(machine);
-  for (const char* gpu : {"a0", "a1", "a2"}) { // Every user must be able to open the jobs' locks.
-    std::string uuid = "GPU-@@@@-@@-@@-@@-@@@@@@";
-    for (auto at = uuid.find('@'); at != std::string::npos; at = uuid.find('@')) {
-      uuid.replace(at, 1, gpu);
-    }
-    std::filesystem::permissions(WriteText(machine.at("BERTH_CLAIM_DIR") + '/' + uuid, ""),
-                                 std::filesystem::perms::all);
+  // Old jobs can fail while another user makes one of the files, so a first job makes them all.
+  ASSERT_EQ(support::Run(Exclusive(Waits + "/count=3", "/"), machine).ExitCode, 0);
+  for (const auto& file : std::filesystem::directory_iterator(machine.at("BERTH_CLAIM_DIR"))) {
+    std::filesystem::permissions(file, std::filesystem::perms::all);
   }
   const std::string open = WriteText(TemporaryPath("gate"), "");
   std::deque<Process> jobs;

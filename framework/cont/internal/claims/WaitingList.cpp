@@ -148,6 +148,15 @@ std::chrono::milliseconds Ticket::GetPause() const {
   return Leader ? 500ms : 100ms;
 }
 
+bool Ticket::SawUnfinishedClaim() const {
+  return std::ranges::any_of(Seen.Gpus, [](const SharedGpu& gpu) {
+    // A claim of release 0.1 has no line either, but stays that way.
+    return std::ranges::any_of(gpu.Claims, [&](const ClaimEntry& claim) {
+      return claim.Time == 0 && !GetClaimLedger(gpu.Uuid).Reread(claim);
+    });
+  });
+}
+
 Id Ticket::CountNewClaims(Device device) const {
   const auto& seen = Seen.Gpus[static_cast<std::size_t>(device.GetInstance())].Claims;
   return std::ranges::count_if(ListClaims(device), [&](const ClaimEntry& claim) {

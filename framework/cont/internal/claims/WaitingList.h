@@ -37,6 +37,8 @@ public:
   [[nodiscard]] const Server& GetServer() const noexcept { return Seen; }
   [[nodiscard]] const Waiter& GetJob() const noexcept { return Job; }
   [[nodiscard]] const Verdict& GetVerdict() const noexcept { return Found; }
+  /// Returns whether it met a claim that was only half written, and so could not be judged.
+  [[nodiscard]] bool SawUnfinishedClaim() const;
   /// Counts the claims that have been made on the device since.
   [[nodiscard]] Id CountNewClaims(Device device) const;
 

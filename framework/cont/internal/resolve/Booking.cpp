@@ -148,6 +148,9 @@ std::optional<Candidate> Booker::TryToStart() {
     // Release 0.2 makes no such check, and so gets more time to finish its choice.
     const bool hasOld = std::ranges::any_of(Place->GetServer().Waiters, &Waiter::IsOld);
     const LedgerHandle lock = isShared ? LockChoices(hasOld ? 3s : 1s) : LedgerHandle();
+    if (Place->SawUnfinishedClaim()) {
+      continue;
+    }
     Candidate candidate = TakeClaims(admitted);
     const auto isAlone = [&](Device device, const Claim& own) {
       return Place->CountNewClaims(device) <= (own.IsNew() ? 1 : 0);
