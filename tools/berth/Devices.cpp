@@ -14,7 +14,7 @@ void AddDevices(CLI::App& app, Session& session) {
   command->callback([&session, commands] {
     session.GetFlags().Check(); // A malformed flag is an error here too.
     const cont::Inventory& inventory = session.GetInventory();
-    const auto record = commands->count() > 0 ? cont::RecordWithCommands : cont::Snapshot::Record;
+    const auto record = commands->as<bool>() ? cont::RecordWithCommands : cont::Snapshot::Record;
     fmt::print("{}", session.WantsJson() ? record(inventory) : inventory.Describe());
   });
 }

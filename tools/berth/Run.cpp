@@ -155,7 +155,7 @@ void AddRun(CLI::App& app, Session& session, std::vector<char*> program) {
   command->allow_extras();
   command->callback([&session, command, keep, atRank, byIndex, pin, graphics, dry,
                      program = std::move(program)] {
-    const bool isDry = dry->count() > 0;
+    const bool isDry = dry->as<bool>();
     if (const auto extras = command->remaining(); !extras.empty() || (program.empty() && !isDry)) {
       const std::string cause = extras.empty()
                                     ? "no program is given"
@@ -172,12 +172,12 @@ void AddRun(CLI::App& app, Session& session, std::vector<char*> program) {
     const cont::DeviceFlags flags = session.GetFlags();
     const cont::Selection selection = isDry ? flags.Resolve(machine) : flags.Reserve();
     selection.Log();
-    Changes changes = cont::ListChildVariables(selection, {.KeepsOthersVisible = keep->count() > 0,
-                                                           .PlacesAtLocalRank = atRank->count() > 0,
-                                                           .NamesByIndex = byIndex->count() > 0,
-                                                           .Graphics = graphics->count() > 0,
+    Changes changes = cont::ListChildVariables(selection, {.KeepsOthersVisible = keep->as<bool>(),
+                                                           .PlacesAtLocalRank = atRank->as<bool>(),
+                                                           .NamesByIndex = byIndex->as<bool>(),
+                                                           .Graphics = graphics->as<bool>(),
                                                            .FindEglIndex = AskForEglIndex});
-    if (pin->count() > 0) {
+    if (pin->as<bool>()) {
       PinOpenMp(changes);
     }
     if (isDry) {

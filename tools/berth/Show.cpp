@@ -15,7 +15,7 @@ void AddShow(CLI::App& app, Session& session) {
       command->add_flag("--graphics")->description("Add the GPU's position among EGL's devices");
   command->callback([&session, all, graphics] {
     const cont::Device device = session.GetFlags().FindDevice(session.GetInventory());
-    const bool showsEgl = graphics->count() > 0;
+    const bool showsEgl = graphics->as<bool>();
     const Id eglIndex = showsEgl ? cont::FindEglDevice(device) : 0;
     if (session.WantsJson()) {
       auto json = framework::support::Json::parse(session.GetInventory().ToJson(device));
@@ -25,7 +25,7 @@ void AddShow(CLI::App& app, Session& session) {
       fmt::print("{}", framework::support::Dump(json));
       return;
     }
-    fmt::print("{}", all->count() > 0 ? device.DescribeInFull() : device.Describe());
+    fmt::print("{}", all->as<bool>() ? device.DescribeInFull() : device.Describe());
     if (showsEgl) {
       fmt::print("\nGraphics\n  {}  {}\n", EglIndexLabel, eglIndex);
     }

@@ -10,8 +10,8 @@ void AddTuning(CLI::App& app) {
   const CLI::Option* json = command->add_flag("--json")->description("Print JSON");
   const CLI::Option* clear = command->add_flag("--clear")->description("Remove all that is stored");
   command->callback([json, clear] {
-    const std::string cleared = clear->count() > 0 ? cont::ClearTuning() : "";
-    if (json->count() > 0) {
+    const std::string cleared = clear->as<bool>() ? cont::ClearTuning() : "";
+    if (json->as<bool>()) {
       fmt::print("{}", cont::TuningToJson());
     } else {
       fmt::print("{}", cleared.empty() ? cont::DescribeTuning() : cleared);

@@ -72,6 +72,7 @@ TEST_F(TuningFile, WhatOneRunLearnsTheNextUsesUnlessItIsOff) {
   EXPECT_TRUE(Prints(Tune("learn"), "0"));
   EXPECT_TRUE(Prints(Tune("off"), "8"));
   EXPECT_TRUE(Mentions(Berth({"tuning"}, In("")).Out, {"measured", "1024", "the value 0"}));
+  EXPECT_FALSE(Mentions(Berth({"tuning", "--clear=false"}, In("")).Out, {"Removed"}));
   EXPECT_TRUE(Mentions(Berth({"tuning", "--clear"}, In("")).Out, {"Removed"}));
   EXPECT_TRUE(Prints(Tune("use"), "8"));
   EXPECT_EQ(List(), json::array());
