@@ -1,4 +1,4 @@
-// Passes the choice on to other libraries and programs. _libraries.py wraps the first two.
+// Passes the choice on to other libraries and programs. _libraries.py wraps the first three.
 
 #include "Module.h"
 
@@ -7,7 +7,9 @@
 #include <framework/cont/Graphics.h>
 #include <framework/cont/internal/apply/HandOver.h>
 #include <framework/cont/internal/resolve/Plan.h>
+#include <framework/cont/internal/state/Parts.h>
 
+#include <nanobind/stl/function.h>
 #include <nanobind/stl/map.h>
 #include <nanobind/stl/variant.h>
 
@@ -38,7 +40,16 @@ cont::Selection Describe(const std::vector<Device>& devices) {
     throw cont::ErrorBadValue(
         "berth.child_environment: the list of devices is empty; give at least one");
   }
-  cont::Request request{.Device = ToSelector("berth.child_environment", devices.front())};
+  const auto& [first, owner] = devices.front();
+  if (owner.Recorded) {
+    throw cont::ErrorBadValue("berth.child_environment: this " + first.ToString() +
+                              " comes from a snapshot; give a device of this machine");
+  }
+  std::string selector = first.ToString();
+  if (cont::internal::GetWhole(first) != first) {
+    selector += "/units=" + std::to_string(cont::internal::CountUnits(first));
+  }
+  cont::Request request{.Device = selector};
   request.UseEnvironment = false;
   cont::internal::Plan plan = cont::internal::GetPlan(cont::Resolve(request));
   for (const Device& other : std::span(devices).subspan(1)) {
@@ -55,11 +66,18 @@ cont::Selection Describe(const std::vector<Device>& devices) {
   return cont::Selection(std::move(plan));
 }
 
-Changes ListChildVariables(const std::variant<Selection, std::vector<Device>>& given) {
+Changes ListChildVariables(const std::variant<Selection, std::vector<Device>>& given,
+                           std::optional<Id> mujocoVersion,
+                           const std::function<Id(Changes, std::string)>& findEglIndex) {
   return ToMap(WithoutGil([&] {
-    const auto* selection = std::get_if<Selection>(&given);
-    return cont::ListChildVariables(selection != nullptr ? selection->Value
-                                                         : Describe(std::get<1>(given)));
+    const auto* own = std::get_if<Selection>(&given);
+    const cont::Selection selection = own != nullptr ? own->Value : Describe(std::get<1>(given));
+    const cont::internal::Plan& plan = cont::internal::GetPlan(selection);
+    const auto find = [&](const std::vector<cont::VariableChange>& changes) {
+      std::ignore = cont::FindEglDevice(plan.Chosen); // It explains a GPU that EGL lacks.
+      return findEglIndex(ToMap(changes), plan.Chosen.GetBackend());
+    };
+    return cont::internal::ListVariablesForChild(plan, {.FindEglIndex = find}, mujocoVersion);
   }));
 }
 
@@ -71,7 +89,9 @@ cont::Device OrCurrent(const std::optional<Device>& device) {
 
 void BindLibraries(nb::module_& scope) {
   scope.def("set_library_variables", HandOver, "graphics"_a, "mujoco_version"_a.none());
-  scope.def("list_child_variables", ListChildVariables, "choice"_a);
+  scope.def("list_child_variables", ListChildVariables, "choice"_a, "mujoco_version"_a.none(),
+            "find_egl_index"_a);
+  scope.def("is_in_scope", [] { return cont::internal::ThreadScope.Slot != nullptr; });
   scope.def(
       "find_egl_device",
       [](const std::optional<Device>& device) {

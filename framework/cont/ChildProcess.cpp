@@ -6,6 +6,7 @@
 #include <framework/cont/internal/BuiltInBackends.h>
 #include <framework/cont/internal/apply/Apply.h>
 #include <framework/cont/internal/apply/Egl.h>
+#include <framework/cont/internal/apply/HandOver.h>
 #include <framework/cont/internal/parse/Aliases.h>
 #include <framework/cont/internal/parse/Derived.h>
 #include <framework/cont/internal/state/BackendState.h>
@@ -73,20 +74,20 @@ bool IsMerelyAbsent(const BackendDescription& backend, const Settings& requested
 
 /// Returns the changes for other libraries. `changes` are those that show the child its devices.
 std::vector<VariableChange> ListForLibraries(const Plan& plan, const ChildOptions& options,
+                                             std::optional<Id> mujocoVersion,
                                              const std::vector<VariableChange>& changes) {
   const bool isOnGpu = GetSlot(plan.Chosen).Kind == BackendKind::Accelerator;
   const Id position = isOnGpu ? FindPosition(plan, options) : 0;
   LibraryChoice choice = plan.DescribeForLibraries(position);
-  if (options.Graphics || (isOnGpu && HasDerivedGraphics({}))) {
-    choice.EglIndex =
-        options.FindEglIndex ? options.FindEglIndex(changes) : FindEglDevice(plan.Chosen);
-    if (HasCudaNumberInEgl(plan.Chosen) && choice.EglIndex != position &&
-        !FindUsersVariable("MUJOCO_EGL_DEVICE_ID", {})) {
-      LogWarning(
-          "MuJoCo 4 and later count GPUs in another way than EGL; if the program uses one, set "
-          "MUJOCO_EGL_DEVICE_ID={} yourself",
-          position);
-    }
+  AddGraphics(choice, plan.Chosen, options.Graphics, mujocoVersion, [&] {
+    return options.FindEglIndex ? options.FindEglIndex(changes) : FindEglDevice(plan.Chosen);
+  });
+  if (choice.EglIndex && choice.EglIndex != position && !mujocoVersion &&
+      HasCudaNumberInEgl(plan.Chosen) && !FindUsersVariable("MUJOCO_EGL_DEVICE_ID", {})) {
+    LogWarning(
+        "MuJoCo 4 and later count GPUs in another way than EGL; if the program uses one, set "
+        "MUJOCO_EGL_DEVICE_ID={} yourself",
+        position);
   }
   for (const std::string& sentence : ListContradictions(choice, {})) {
     Log(LogLevel::Warn, sentence);
@@ -96,9 +97,9 @@ std::vector<VariableChange> ListForLibraries(const Plan& plan, const ChildOption
 
 } // namespace
 
-std::vector<VariableChange> ListChildVariables(const Selection& selection,
-                                               const ChildOptions& options) {
-  const Plan& plan = GetPlan(selection);
+std::vector<VariableChange> internal::ListVariablesForChild(const Plan& plan,
+                                                            const ChildOptions& options,
+                                                            std::optional<Id> mujocoVersion) {
   const bool keepsOthers = options.KeepsOthersVisible || options.PlacesAtLocalRank;
   const bool isOnHost = GetSlot(plan.Chosen).Kind != BackendKind::Accelerator;
   // The other options are met already, and the child would compete with its own claim for memory.
@@ -149,7 +150,7 @@ std::vector<VariableChange> ListChildVariables(const Selection& selection,
     changes.push_back({"OMP_NUM_THREADS", threads.Value});
     derived.push_back(changes.back());
   }
-  for (const VariableChange& change : ListForLibraries(plan, options, changes)) {
+  for (const VariableChange& change : ListForLibraries(plan, options, mujocoVersion, changes)) {
     changes.push_back(change);
     derived.push_back(change);
   }
@@ -159,6 +160,11 @@ std::vector<VariableChange> ListChildVariables(const Selection& selection,
                        launch->Record({GetKey(plan.Chosen), plan.Binding.has_value()})});
   }
   return changes;
+}
+
+std::vector<VariableChange> ListChildVariables(const Selection& selection,
+                                               const ChildOptions& options) {
+  return ListVariablesForChild(GetPlan(selection), options, std::nullopt);
 }
 
 void BindCpus(const Selection& selection) {

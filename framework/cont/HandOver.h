@@ -20,7 +20,8 @@ struct HandOverOptions {
 /// start. No other thread may read or change the environment meanwhile.
 ///
 /// A variable that the user set is kept, and logged as a warning if it contradicts the choice. With
-/// `Graphics`, it throws as `FindEglDevice` does, and then changes nothing.
+/// `Graphics`, or after an earlier request for it, it throws as `FindEglDevice` does, and then
+/// changes nothing.
 std::vector<VariableChange> HandOver(const HandOverOptions& options = {});
 
 } // namespace framework::cont

@@ -108,6 +108,31 @@ TEST_F(Egl, BerthRunGivesTheIndexThatTheProgramWillSee) {
   EXPECT_FALSE(Mentions(Berth({"run", "--device=cuda:1", "--dry-run"}, Machine()).Out, {"EGL"}));
 }
 
+TEST_F(Egl, ItsFlagLikeTheOthersObeysAValueOrRefusesIt) {
+  const auto run = [&](const std::string& flag) {
+    return Berth({"run", "--device=cuda:1", "--dry-run", flag}, Machine());
+  };
+  const std::string plain = run("--dry-run").Out;
+  for (const std::string flag :
+       {"--graphics", "--by-index", "--keep-visible", "--at-local-rank", "--pin-openmp"}) {
+    EXPECT_EQ(run(flag + "=false").Out, plain) << flag;
+    EXPECT_NE(run(flag + "=true").Out, plain) << flag;
+    EXPECT_TRUE(Fails(run(flag + "=perhaps"), 2, {flag, "perhaps"}));
+  }
+}
+
+TEST_F(Egl, ARequestThatWasInheritedSaysSoAndHowToEndIt) {
+  const Words outer{"run", "--graphics", "--keep-visible", "--device=cuda:1", "--", "env"};
+  const Variables machine = Machine("egl=0 egl=1");
+  for (const Words& inner : {Words{Program("berth"), "run", "--device=cuda:1", "--dry-run"},
+                             Words{Program("example-hand-over"), "--device=cuda:1"}}) {
+    EXPECT_TRUE(Fails(Berth(outer + inner, machine), 3,
+                      {"cannot render", "unset VTK_DEFAULT_EGL_DEVICE_INDEX and EGL_DEVICE_ID"}));
+    const Words unset{"--unset=VTK_DEFAULT_EGL_DEVICE_INDEX", "--unset=EGL_DEVICE_ID"};
+    EXPECT_EQ(Berth(outer + unset + inner, machine).ExitCode, 0);
+  }
+}
+
 TEST_F(Egl, HandOverSetsAndRenewsItsVariablesOrChangesNothing) {
   IN_FRESH_PROCESS(Machine("egl=1 egl=1 egl=0"));
   cont::Initialize({.Device = "cuda:2"});

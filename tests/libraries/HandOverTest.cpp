@@ -69,6 +69,14 @@ TEST(HandOver, AndWhichNameExactlyTheVariablesThatContradictTheChoice) {
       Fails(HandOver({"--device=cuda"}, {{"KOKKOS_NUM_THREADS", "9999"}}), 0, {"the CPU budget"}));
 }
 
+TEST(HandOver, DoesNotTakeTheDefaultOfBerthRunForARequestedThreadCount) {
+  const Variables machine = StandIn(FourGpus, {{"OMP_NUM_THREADS", "77"}});
+  const Words program{"--device=cuda", "--", Program("example-hand-over")};
+  EXPECT_EQ(Berth(Words{"run"} + program, machine).Err, "");
+  EXPECT_TRUE(Mentions(Berth(Words{"run", "--num-threads=1"} + program, machine).Err,
+                       {"overrides BERTH_NUM_THREADS"}));
+}
+
 TEST(HandOver, BerthRunSetsOnlyWhatCannotStopOrMoveAProgram) {
   const Words dry{"run", "--dry-run", "--device=cuda:2"};
   const std::string set = Berth(dry + Words{"--num-threads=3"}, StandIn()).Out;
@@ -84,7 +92,7 @@ TEST(HandOver, BerthRunSetsOnlyWhatCannotStopOrMoveAProgram) {
                             .Out,
                         {"VISKORES_NUM_THREADS="}));
   EXPECT_TRUE(Fails(Berth(dry, StandIn(FourGpus, {{"KOKKOS_DEVICE_ID", "2"}})), 0,
-                    {"KOKKOS_DEVICE_ID=2 is inherited"}));
+                    {"KOKKOS_DEVICE_ID=2 is inherited", "cuda:2, which they know as GPU 0"}));
   EXPECT_EQ(Berth(dry, StandIn(FourGpus, {{"KOKKOS_DEVICE_ID", "0"}})).Err, "");
 }
 

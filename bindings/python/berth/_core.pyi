@@ -1,4 +1,4 @@
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 import os
 
 
@@ -297,7 +297,9 @@ def release() -> None:
 
 def set_library_variables(graphics: bool, mujoco_version: int | None) -> dict[str, str | None]: ...
 
-def list_child_variables(choice: Selection | Sequence[Device]) -> dict[str, str | None]: ...
+def list_child_variables(choice: Selection | Sequence[Device], mujoco_version: int | None, find_egl_index: Callable[[Mapping[str, str | None], str], int]) -> dict[str, str | None]: ...
+
+def is_in_scope() -> bool: ...
 
 def find_egl_device(device: Device | None = None) -> int:
     """

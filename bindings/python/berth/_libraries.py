@@ -4,8 +4,9 @@ import importlib
 import importlib.metadata
 import importlib.util
 import os
+import subprocess
 import sys
-from collections.abc import MutableMapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from types import ModuleType
 from typing import TYPE_CHECKING
 
@@ -17,6 +18,7 @@ from berth._core import (
     current_device,
     current_threads,
     devices,
+    is_in_scope,
     last_selection,
     list_child_variables,
     set_library_variables,
@@ -89,7 +91,7 @@ def limit_threads() -> int:
     return threads
 
 
-def _apply(changes: dict[str, str | None], environment: MutableMapping[str, str]) -> None:
+def _apply(changes: Mapping[str, str | None], environment: MutableMapping[str, str]) -> None:
     for name, value in changes.items():
         if value is None:
             environment.pop(name, None)
@@ -105,7 +107,7 @@ def _find_mujoco_version() -> int | None:
 
 
 def _find_current_selection() -> Selection | None:
-    selection = last_selection()
+    selection = None if is_in_scope() else last_selection()
     return selection if selection and selection.device == current_device() else None
 
 
@@ -133,17 +135,38 @@ def hand_over(*, graphics: bool = False) -> None:
             config.update(f"jax_{platform.lower()}_visible_devices", numbers)
 
 
-def child_environment(gpus: Sequence[Device] | None = None) -> dict[str, str]:
-    """Return `os.environ` as `berth run` would change it, for the `env` of a subprocess.
-
-    The child gets the current device, with the others that `initialize` chose, or else `gpus`.
-    """
-    if gpus is None:
-        changes = list_child_variables(_find_current_selection() or [current_device()])
-    elif isinstance(gpus, Sequence) and all(isinstance(gpu, Device) for gpu in gpus):
-        changes = list_child_variables(list(gpus))
-    else:
-        raise TypeError(f"berth.child_environment takes a list of berth.Device, not {gpus!r}")
+def _change_environment(changes: Mapping[str, str | None]) -> dict[str, str]:
     environment = dict(os.environ)
     _apply(changes, environment)
     return environment
+
+
+def _ask_for_egl_index(changes: Mapping[str, str | None], backend: str) -> int:
+    """Ask a fresh process, because a driver reads its variables only once."""
+    code = "import berth, sys; print(berth.find_egl_device(berth.devices(sys.argv[1])[0]))"
+    environment = _change_environment(changes) | {"PYTHONPATH": os.pathsep.join(sys.path)}
+    command = [sys.executable, "-c", code, backend]
+    child = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    if child.returncode != 0:
+        raise DeviceUnavailable(
+            "berth.child_environment: the process that asked EGL for the child's index failed; "
+            f"try 'berth show --graphics'. It said:\n{child.stderr}"
+        )
+    return int(child.stdout.split()[-1])
+
+
+def child_environment(gpus: Sequence[Device] | None = None) -> dict[str, str]:
+    """Return `os.environ` as `berth run` would change it, for the `env` of a subprocess.
+
+    The child gets `gpus`, or else the current device. Outside a `scope` or `claim`, the first GPU
+    that `initialize` chose brings the others with it.
+    """
+    choice: Selection | list[Device]
+    if gpus is None:
+        choice = _find_current_selection() or [current_device()]
+    elif isinstance(gpus, Sequence) and all(isinstance(gpu, Device) for gpu in gpus):
+        choice = list(gpus)
+    else:
+        raise TypeError(f"berth.child_environment takes a list of berth.Device, not {gpus!r}")
+    changes = list_child_variables(choice, _find_mujoco_version(), _ask_for_egl_index)
+    return _change_environment(changes)

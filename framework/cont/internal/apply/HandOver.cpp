@@ -1,10 +1,10 @@
 #include <framework/cont/internal/apply/HandOver.h>
 
 #include <framework/cont/CurrentDevice.h>
+#include <framework/cont/Error.h>
 #include <framework/cont/Graphics.h>
 #include <framework/cont/internal/apply/Egl.h>
 #include <framework/cont/internal/parse/Derived.h>
-#include <framework/cont/internal/parse/Libraries.h>
 #include <framework/cont/internal/state/BackendState.h>
 #include <framework/cont/internal/state/ProcessState.h>
 #include <framework/support/Log.h>
@@ -15,22 +15,39 @@ namespace framework::cont::internal {
 
 using namespace support;
 
+void AddGraphics(LibraryChoice& choice, Device device, bool isAsked,
+                 std::optional<Id> mujocoVersion, const std::function<Id()>& findEglIndex) {
+  if (!isAsked && (choice.Gpus.empty() || !HasDerivedGraphics({}))) {
+    return;
+  }
+  try {
+    choice.EglIndex = findEglIndex();
+  } catch (const ErrorDeviceUnavailable& error) {
+    if (isAsked) {
+      throw;
+    }
+    throw ErrorDeviceUnavailable(fmt::format(
+        "{} An earlier 'berth run --graphics' or HandOver asked for graphics; to go on without, "
+        "unset VTK_DEFAULT_EGL_DEVICE_INDEX and EGL_DEVICE_ID.",
+        error.what()));
+  }
+  if (mujocoVersion) {
+    choice.MujocoIndex =
+        *mujocoVersion >= 4 && HasCudaNumberInEgl(device) ? choice.Gpus.front() : choice.EglIndex;
+  }
+}
+
 std::vector<VariableChange> HandOverTo(const HandOverOptions& options,
                                        std::optional<Id> mujocoVersion) {
   const Device device = CurrentDevice();
+  const Environment environment;
   LibraryChoice choice{device.ToString(), CurrentThreads(),
-                       FindInitialThreads() ? "Berth's thread count" : ""};
+                       KeepUsersOrigin(GetInitialThreadsOrigin(), environment)};
   if (GetSlot(device).Kind == BackendKind::Accelerator) {
     choice.Gpus = {device.GetInstance()};
   }
-  const Environment environment;
-  if (options.Graphics || (!choice.Gpus.empty() && HasDerivedGraphics(environment))) {
-    choice.EglIndex = FindEglDevice(device);
-    if (mujocoVersion) {
-      choice.MujocoIndex = *mujocoVersion >= 4 && HasCudaNumberInEgl(device) ? device.GetInstance()
-                                                                             : choice.EglIndex;
-    }
-  }
+  AddGraphics(choice, device, options.Graphics, mujocoVersion,
+              [&] { return FindEglDevice(device); });
   for (const std::string& sentence : ListContradictions(choice, environment)) {
     Log(LogLevel::Warn, sentence);
   }

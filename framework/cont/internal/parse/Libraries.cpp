@@ -110,11 +110,14 @@ std::vector<std::string> ListContradictions(const LibraryChoice& choice,
     const bool isThreads = variable.Means == Meaning::Threads;
     const std::string origin =
         choice.ThreadsOrigin.empty() ? "the CPU budget" : choice.ThreadsOrigin;
+    std::string wanted = isThreads ? CountOf(choice.Threads, "thread") : choice.Device;
+    if (variable.Means == Meaning::Gpu) {
+      wanted += fmt::format(", which they know as GPU {}", choice.Gpus.front());
+    }
     sentences.push_back(fmt::format("{0}={1} is inherited, and overrides {2} in the libraries that "
                                     "read it; unset {0} to give them {3}",
                                     variable.Name, Excerpt(*value),
-                                    isThreads ? origin : "the choice of device",
-                                    isThreads ? CountOf(choice.Threads, "thread") : choice.Device));
+                                    isThreads ? origin : "the choice of device", wanted));
   }
   return sentences;
 }

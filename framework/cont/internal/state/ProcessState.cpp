@@ -39,6 +39,12 @@ std::optional<Id> FindInitialThreads() {
   return initial ? initial->Threads : std::nullopt;
 }
 
+std::string GetInitialThreadsOrigin() {
+  const ProcessLock lock(LockLevel::Quick);
+  const auto& initial = ThisProcess.Get().Initial;
+  return initial && initial->Threads ? initial->ThreadsOrigin : "";
+}
+
 std::optional<Id> FindThreadsVariable() {
   return HasInitialSettings() ? std::nullopt : ParseThreadsVariable({});
 }

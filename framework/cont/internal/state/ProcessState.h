@@ -12,6 +12,8 @@ bool HasInitialSettings() noexcept;
 
 /// Returns the thread count that `Initialize` was asked for, if it was.
 std::optional<Id> FindInitialThreads();
+/// Returns the flag or variable that asked for it, or nothing.
+std::string GetInitialThreadsOrigin();
 /// Returns `BERTH_NUM_THREADS` until `Initialize` has been called. Throws `ErrorBadValue`.
 std::optional<Id> FindThreadsVariable();
 
