@@ -34,15 +34,17 @@ TEST_P(SharedArrays, AThreadAndAWorkletMayBothBeTheFirstToReadOne) {
     isReading = true;
     EXPECT_EQ(zeros.ReadHost()[3'999'999], 0);
   });
+  std::atomic<Id> readsLeft = 50 * support::CountThreads();
   const auto read = [&](Id index) {
     counter.Work();
-    if (counter.HaveAllJoined()) {
+    if (counter.HaveAllJoined() && readsLeft-- > 0) {
       Await([&] { return isReading.load(); });
       std::this_thread::sleep_for(1ms);
       EXPECT_EQ(zeros.ReadHost()[index], 0);
     }
   };
-  Invoke(read, 50 * support::CountThreads());
+  // On a busy machine a worker may come late, so the loop can wait ten seconds for it.
+  Invoke(read, 5000 * support::CountThreads());
 }
 
 TEST_P(SharedArrays, AWriterWaitsOnlyForTheReadsUnderWay) {

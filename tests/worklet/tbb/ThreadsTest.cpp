@@ -91,7 +91,8 @@ void ExpectEndsBesideABusyCall(Work work) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1));
     }
   };
-  const std::jthread busy = support::StartThread([&] { framework::worklet::Invoke(occupy, 5000); });
+  const std::jthread busy =
+      support::StartThread([&] { framework::worklet::Invoke(occupy, 5000 * GetMost()); });
   EXPECT_TRUE(support::Await([&] { return counter.HaveAllJoined(); }));
   const std::jthread other = support::StartThread([&] { work(), hasEnded = true; });
   EXPECT_TRUE(support::Await([&] { return hasEnded.load(); }));
